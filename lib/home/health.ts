@@ -1,0 +1,58 @@
+// The hooks' only voice: a capped log and the time of the last success. Neither holds transcript text.
+import fs from "node:fs";
+import { makePrivateFolder, PRIVATE_FILE, readText } from "../system/files.js";
+import { oneLine } from "../system/text.js";
+import { homeFolder, inHome } from "./places.js";
+
+/** Past this size the log drops its older half. */
+const MAX_LOG_BYTES = 64 * 1024;
+const MAX_MESSAGE_CHARACTERS = 500;
+
+/** An `error` means that recording failed. A `note` is something it coped with, such as a busy store. */
+export type Level = "error" | "note";
+
+export interface LogEntry {
+  at: string;
+  level: Level;
+  message: string;
+}
+
+export interface Health {
+  lastSuccess: string | undefined;
+  lastProblem: LogEntry | undefined;
+  /** The latest error, where nothing has been recorded since. */
+  failure: LogEntry | undefined;
+}
+
+/** Never throws: a full disk must not turn a logged error into a loud one. */
+export function log(level: Level, message: string): void {
+  try {
+    const file = inHome("log");
+    makePrivateFolder(homeFolder());
+    const line = `${new Date().toISOString()} ${level} ${oneLine(message).slice(0, MAX_MESSAGE_CHARACTERS)}\n`;
+    fs.appendFileSync(file, line, { mode: PRIVATE_FILE });
+    if (fs.statSync(file).size <= MAX_LOG_BYTES) return;
+    const text = fs.readFileSync(file, "utf8");
+    fs.writeFileSync(file, text.slice(text.indexOf("\n", text.length / 2) + 1));
+  } catch {}
+}
+
+/** Sets a marker file's time, which is all that it holds. */
+export function mark(marker: "lastSuccess" | "lastCatchUp", at: Date = new Date()): void {
+  if (!fs.existsSync(inHome(marker))) fs.writeFileSync(inHome(marker), "", { mode: PRIVATE_FILE });
+  fs.utimesSync(inHome(marker), at, at);
+}
+
+export function markedAt(marker: "lastSuccess" | "lastCatchUp"): Date | undefined {
+  return fs.statSync(inHome(marker), { throwIfNoEntry: false })?.mtime;
+}
+
+export function readHealth(): Health {
+  const entries = [...(readText(inHome("log")) ?? "").matchAll(/^(\S+Z) (error|note) (.*)/gm)].map(
+    ([, at = "", level, message = ""]): LogEntry => ({ at, level: level as Level, message }),
+  );
+  const lastSuccess = markedAt("lastSuccess")?.toISOString();
+  const lastError = entries.findLast((entry) => entry.level === "error");
+  const failure = lastError && lastError.at > (lastSuccess ?? "") ? lastError : undefined;
+  return { lastSuccess, lastProblem: entries.at(-1), failure };
+}

@@ -1,0 +1,29 @@
+import os from "node:os";
+import path from "node:path";
+import { expandPath } from "../system/paths.js";
+
+const NAMES = {
+  store: "turns.db",
+  fallback: "fallback",
+  config: "config.json",
+  installs: "installs.json",
+  never: "never-record.txt",
+  log: "hooks.log",
+  lastSuccess: "last-success",
+  lastCatchUp: "last-catch-up",
+  runtime: "runtime",
+  upkeepLock: "upkeep.lock",
+  cleaning: "cleaning",
+  forgetting: "forgetting",
+  damaged: "damaged",
+} as const;
+
+/** The folder that holds everything the recorder keeps. */
+export function homeFolder(): string {
+  const named = process.env.SESSION_RECORDER_HOME;
+  return named ? expandPath(named) : path.join(os.homedir(), ".pd", "recorder");
+}
+
+export function inHome(place: keyof typeof NAMES): string {
+  return path.join(homeFolder(), NAMES[place]);
+}
