@@ -1,0 +1,175 @@
+// The one step that hooks, the backfill, imports and rebuilds share:
+//   cursor + newly appended bytes  ->  batch (the bytes, what they mean, the next cursor)
+import { crc32 } from "node:zlib";
+import type { Listener, TurnEvent } from "../harness/events.js";
+import type { FileIdentity } from "../harness/harness.js";
+import { harnessNamed } from "../harness/index.js";
+import { asTime, type Json, parseObject } from "../system/json.js";
+import { MAX_LINE_BYTES, NEWLINE, readLine } from "./lines.js";
+
+/** Raise this whenever the same bytes would give other turns. Stores then rebuild themselves from their archive. */
+export const PARSER_VERSION = 1;
+
+/** Small enough to unpack for one turn in 2 ms, and past the window of Brotli's fast modes. */
+export const BATCH_BYTES = 1024 * 1024;
+const SEAL_BYTES = 4096;
+const MAX_UNKNOWN_KINDS = 20;
+const CLOSING_BRACE = 0x7d;
+
+export interface FileHeader extends FileIdentity {
+  harness: string;
+  /** Where the file was last seen. */
+  path: string;
+  project: string | null;
+  checkout: string | null;
+}
+
+/** How far a file is recorded. It is saved in the same transaction as what it covers. */
+export interface Cursor {
+  /** Bytes archived. */
+  size: number;
+  /** CRC-32 of all of them, and of the last few. A mismatch means that the file was rewritten. */
+  crc: number;
+  seal: number;
+  /** Bytes parsed. Less than `size` while a line is unfinished. */
+  parsed: number;
+  /** The reader's state, as JSON. */
+  state: string;
+  /** Lines that were damaged or too long. */
+  skipped: number;
+  /** Kinds of record that the reader does not know, separated by spaces. */
+  unknown: string;
+  /** The time of the latest record. */
+  last_at: string | null;
+}
+
+export const START: Cursor = {
+  size: 0,
+  crc: 0,
+  seal: 0,
+  parsed: 0,
+  state: "null",
+  skipped: 0,
+  unknown: "",
+  last_at: null,
+};
+
+/** A file on disk or in the archive. */
+export interface ByteSource {
+  size: number;
+  read(start: number, end: number): Buffer;
+}
+
+/** An event, with the bytes of the line that holds it. */
+export interface Entry {
+  key: string;
+  at: string | null;
+  event: TurnEvent;
+  start: number;
+  end: number;
+}
+
+export interface Batch {
+  from: Cursor;
+  to: Cursor;
+  /** The bytes between the two. */
+  bytes: Buffer;
+  entries: Entry[];
+  links: Map<string, string>;
+  title: string | undefined;
+}
+
+/** zlib restarts the sum when it is given a buffer with no memory behind it. */
+export function extendCrc(crc: number, bytes: Buffer): number {
+  return bytes.length > 0 ? crc32(bytes, crc) : crc;
+}
+
+export function sealOf(source: ByteSource, size: number): number {
+  return crc32(source.read(Math.max(0, size - SEAL_BYTES), size));
+}
+
+/** The batches from `cursor` to the end of `source`. There is always one, so that an empty file is recorded too. */
+export function* readBatches(file: FileHeader, source: ByteSource, cursor: Cursor): Generator<Batch> {
+  let from = cursor;
+  do {
+    const batch = readBatch(file, source, from);
+    yield batch;
+    from = batch.to;
+  } while (from.size < source.size);
+}
+
+function readBatch(file: FileHeader, source: ByteSource, from: Cursor): Batch {
+  const size = Math.min(source.size, from.size + BATCH_BYTES);
+  const bytes = source.read(from.size, size);
+  const seal = bytes.length >= SEAL_BYTES ? crc32(bytes.subarray(-SEAL_BYTES)) : sealOf(source, size);
+  const to = { ...from, size, seal, crc: extendCrc(from.crc, bytes) };
+  const batch: Batch = { from, to, bytes, entries: [], links: new Map(), title: undefined };
+  if (file.format === "opaque" || file.format === "unsupported") to.parsed = size;
+  else if (bytes.length > 0) parse(file, source, batch);
+  return batch;
+}
+
+function parse(file: FileHeader, source: ByteSource, batch: Batch): void {
+  const { from, to, bytes } = batch;
+  const harness = harnessNamed(file.harness);
+  const span = { start: 0, end: 0 };
+  const reader = harness.reader(
+    file,
+    file.format === "lines" ? JSON.parse(from.state) : null,
+    listenerFor(batch, span),
+  );
+  const take = (records: Json[], start: number, end: number): void => {
+    span.start = start;
+    span.end = end;
+    to.parsed = end;
+    for (const record of records) {
+      const at = asTime(harness.timeOf(record));
+      if (at && at > (to.last_at ?? "")) to.last_at = at;
+      reader.read(record);
+    }
+  };
+  // A line that began in an earlier batch is read again from its start.
+  const textOf = (start: number, end: number): string =>
+    start >= from.size
+      ? bytes.toString("utf8", start - from.size, end - from.size)
+      : source.read(start, end).toString();
+  const isLast = to.size === source.size;
+
+  if (file.format === "document") {
+    const document = isLast && to.size <= MAX_LINE_BYTES ? parseObject(textOf(0, to.size).trim()) : undefined;
+    if (document) take([document], 0, to.size);
+    to.skipped = isLast && !document ? 1 : 0;
+    return;
+  }
+  for (let newline = bytes.indexOf(NEWLINE); newline >= 0; newline = bytes.indexOf(NEWLINE, newline + 1)) {
+    const [start, end] = [to.parsed, from.size + newline];
+    const line = end - start > MAX_LINE_BYTES ? undefined : readLine(textOf(start, end), harness.isRecord);
+    if (!line || line.damaged) to.skipped++;
+    take(line?.records ?? [], start, end + 1);
+  }
+  // A last line without its newline counts once it parses whole.
+  if (isLast && to.parsed < to.size && to.size - to.parsed <= MAX_LINE_BYTES && bytes.includes(CLOSING_BRACE, -4)) {
+    const line = readLine(textOf(to.parsed, to.size), harness.isRecord);
+    if (!line.damaged) take(line.records, to.parsed, to.size);
+  }
+  to.state = JSON.stringify(reader.state);
+}
+
+function listenerFor(batch: Batch, span: { start: number; end: number }): Listener {
+  return {
+    event(key, at, event) {
+      batch.entries.push({ key, at, event, start: span.start, end: span.end });
+    },
+    link(alias, target) {
+      if (!batch.links.has(alias)) batch.links.set(alias, target);
+    },
+    title(text) {
+      batch.title = text || batch.title;
+    },
+    unknown(kind) {
+      const name = /^[\w$.:-]{1,40}$/.test(kind) ? kind : "(unnamed)";
+      const known = batch.to.unknown ? batch.to.unknown.split(" ") : [];
+      if (!known.includes(name) && known.length < MAX_UNKNOWN_KINDS) batch.to.unknown = [...known, name].join(" ");
+    },
+  };
+}

@@ -1,0 +1,58 @@
+// Where Codex keeps a thread: sessions/YYYY/MM/DD/rollout-<time>-<thread>[_<segment>].jsonl, or the same name in
+// archived_sessions/. A subagent's thread has a file of its own, and belongs to the session that spawned it.
+import fs from "node:fs";
+import path from "node:path";
+import { entriesOf, filesUnder } from "../../system/files.js";
+import { asObject, asText, isObject, type Json } from "../../system/json.js";
+import { findRecord, segmentsOf, UUID } from "../common.js";
+import type { FileIdentity, Head, HookCall, Listing } from "../harness.js";
+
+const ROLLOUT = /(?:^|[\\/])rollout-[^\\/]+\.json(?:l|l\.zst)?$/;
+export const ARCHIVED = "archived_sessions";
+
+export function list(root: string): Listing {
+  const files = ["sessions", ARCHIVED].flatMap((folder) => filesUnder(path.join(root, folder)));
+  return { files: files.filter((file) => ROLLOUT.test(file)), folders: [] };
+}
+
+export function sessionFiles(root: string, { transcriptPath, sessionId }: HookCall): string[] {
+  return fs.existsSync(transcriptPath) ? [transcriptPath] : list(root).files.filter((file) => file.includes(sessionId));
+}
+
+/** A subagent's file lies in the folder of the day it began: its parent's, or today's in a resumed thread. */
+export function agentFiles(transcript: string, threadId: string): string[] {
+  const now = new Date();
+  const today = [now.getFullYear(), now.getMonth() + 1, now.getDate()].map((part) => String(part).padStart(2, "0"));
+  const folders = new Set([path.dirname(transcript), path.join(transcript, "../../../..", ...today)]);
+  return [...folders].flatMap((folder) =>
+    entriesOf(folder).flatMap(({ name }) => (name.includes(threadId) ? [path.join(folder, name)] : [])),
+  );
+}
+
+export function isRecord(value: Json): boolean {
+  return typeof value.type === "string" && "timestamp" in value && isObject(value.payload);
+}
+
+export function owns(file: string, head: Head): boolean {
+  return ROLLOUT.test(file) || (file.endsWith(".jsonl") && findRecord(head(file), () => true).type === "session_meta");
+}
+
+export function identify(file: string, head: Head): FileIdentity {
+  const base = path.basename(file);
+  const first = base.endsWith(".jsonl") ? findRecord(head(file), () => true) : undefined;
+  const meta = asObject(first?.type === "session_meta" ? first.payload : undefined);
+  const subagent = asObject(meta.source).subagent;
+  const parent = asText(meta.parent_thread_id) || asText(asObject(asObject(subagent).thread_spawn).parent_thread_id);
+  const own = asText(meta.id) || UUID.exec(base)?.[0] || base;
+  const day = /^rollout-(\d{4})-(\d\d)-(\d\d)/.exec(base)?.slice(1) ?? [];
+  const folders = segmentsOf(file).at(-2) === ARCHIVED ? [ARCHIVED] : ["sessions", ...day];
+  // The earliest rollouts begin with a bare header, and hold no events.
+  const isReadable = first !== undefined && ("type" in first || !("id" in first));
+  return {
+    session_id: subagent ? asText(meta.session_id) || parent || own : own,
+    name: [...folders, base].join("/"),
+    role: subagent ? "agent" : "main",
+    format: isReadable ? "lines" : "unsupported",
+    cwd: asText(meta.cwd) || null,
+  };
+}

@@ -1,0 +1,121 @@
+// Where Gemini CLI keeps a session:
+//   tmp/<slug>/chats/session-<minute>-<first 8 of id>.jsonl    the chat (.json before 0.47)
+//   tmp/<slug>/chats/<session>/<subagent>.jsonl                subagents
+// The chat names no folder: tmp/<slug>/.project_root or projects.json does.
+import { hash } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { entriesOf, filesUnder, readText } from "../../system/files.js";
+import { asObject, asText, type Json, parseObject } from "../../system/json.js";
+import { findRecord, segmentsOf } from "../common.js";
+import type { FileIdentity, Head, HookCall, Listing, Restorable } from "../harness.js";
+
+const CHAT = /^session-.*\.jsonl?$/;
+
+export function list(root: string): Listing {
+  const listing: Listing = { files: [], folders: [] };
+  for (const { name: slug } of entriesOf(path.join(root, "tmp"))) {
+    const chats = path.join(root, "tmp", slug, "chats");
+    const entries = entriesOf(chats);
+    const names = entries.map((entry) => entry.name).filter((name) => CHAT.test(name));
+    const byIdStart = new Map(
+      names
+        .sort()
+        .reverse()
+        .map((name) => [/-(\w+)\.jsonl?$/.exec(name)?.[1], name]),
+    );
+    for (const name of names) listing.files.push(chats + path.sep + name);
+    for (const { name } of entries.filter((entry) => entry.isDirectory())) {
+      listing.folders.push({
+        path: path.join(chats, name),
+        owner: path.join(chats, byIdStart.get(name.slice(0, 8)) ?? "?"),
+      });
+    }
+  }
+  return listing;
+}
+
+/** After a resume the payload can name a short-lived stub, so every chat of the session is read. */
+export function sessionFiles(_root: string, { transcriptPath, sessionId }: HookCall): string[] {
+  const chats = path.dirname(transcriptPath);
+  const names = entriesOf(chats).filter(
+    ({ name }) => name.includes(`-${sessionId.slice(0, 8)}.json`) && CHAT.test(name),
+  );
+  const named = fs.existsSync(transcriptPath) ? [transcriptPath] : [];
+  return [
+    ...named,
+    ...names.map(({ name }) => path.join(chats, name)),
+    ...filesUnder(path.join(chats, path.basename(sessionId))),
+  ];
+}
+
+export function isRecord(value: Json): boolean {
+  if ("$set" in value || "$patch" in value || "$rewindTo" in value || "projectHash" in value) return true;
+  return "id" in value && "timestamp" in value && "type" in value;
+}
+
+export function owns(file: string, head: Head): boolean {
+  if (CHAT.test(path.basename(file)) && segmentsOf(file).at(-2) === "chats") return true;
+  return /\.jsonl?$/.test(file) && "projectHash" in findRecord(head(file, formatOf(file)), () => true);
+}
+
+function formatOf(file: string): "lines" | "document" | "opaque" {
+  return file.endsWith(".jsonl") ? "lines" : file.endsWith(".json") ? "document" : "opaque";
+}
+
+/** Project folders by path, each with its slug. */
+function registeredProjects(root: string): [folder: string, slug: string][] {
+  const projects = asObject(parseObject(readText(path.join(root, "projects.json")) ?? "")?.projects);
+  return Object.entries(projects).map(([folder, slug]) => [folder, asText(slug)]);
+}
+
+function markedProject(slugFolder: string): string | undefined {
+  return readText(path.join(slugFolder, ".project_root"))?.trim();
+}
+
+export function identify(file: string, head: Head): FileIdentity {
+  const segments = segmentsOf(file);
+  const format = formatOf(file);
+  const header = format === "opaque" ? {} : findRecord(head(file, format), () => true);
+  const chats = segments.lastIndexOf("chats");
+  const top = chats > 0 ? chats + 1 : segments.length - 1;
+  const parent = top < segments.length - 1 ? segments[top] : undefined;
+  const slugFolder = segments.slice(0, top - 1).join(path.sep);
+  const slug = path.basename(slugFolder);
+  // Up to 0.26 the folder is named after the hash of the project's path.
+  const registered = (): string | undefined =>
+    registeredProjects(path.join(slugFolder, "..", "..")).find(
+      ([folder, itsSlug]) => itsSlug === slug || hash("sha256", folder) === header.projectHash,
+    )?.[0];
+  return {
+    session_id: parent ?? (asText(header.sessionId) || path.basename(file)),
+    name: ["tmp", slug, "chats", ...segments.slice(top)].join("/"),
+    role: format === "opaque" ? "side" : parent || header.kind === "subagent" ? "agent" : "main",
+    format,
+    cwd: markedProject(slugFolder) || registered() || null,
+  };
+}
+
+/** The slug must be the one that this machine gives the project, which adds `-1` and so on after a clash. */
+export function restoreName(root: string, file: Restorable): string | null {
+  // Gemini CLI deletes a chat that has no conversation, and every other file of its session with it.
+  if (file.role === "main" && file.turns === 0) return null;
+  const [, archivedSlug = "", ...rest] = file.name.split("/");
+  if (!file.cwd) return file.name;
+  const projects = registeredProjects(root);
+  const ownerOf = (slug: string): string | undefined =>
+    markedProject(path.join(root, "tmp", slug)) ?? projects.find(([, itsSlug]) => itsSlug === slug)?.[0];
+  let slug = projects.find(([folder]) => folder === file.cwd)?.[1];
+  if (!slug && ownerOf(archivedSlug) === file.cwd) slug = archivedSlug;
+  const stem =
+    path
+      .basename(file.cwd)
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, "-")
+      .replace(/^-|-$/g, "") || "project";
+  for (let clash = 0; !slug; clash++) {
+    const candidate = clash === 0 ? stem : `${stem}-${clash}`;
+    if ((ownerOf(candidate) ?? file.cwd) === file.cwd) slug = candidate;
+  }
+  return ["tmp", slug, ...rest].join("/");
+}
