@@ -1,0 +1,111 @@
+// Captures on request: everything, one project, its latest session, or given files.
+import fs from "node:fs";
+import path from "node:path";
+import type { Harness, Recollection } from "../harness/harness.js";
+import { HARNESSES } from "../harness/index.js";
+import type { Root } from "../harness/roots.js";
+import type { Fact } from "../store/facts.js";
+import { currentStamps, filesOfSession, type Owner } from "../store/files.js";
+import { filesUnder } from "../system/files.js";
+import { fingerprint } from "../turn.js";
+import type { Found } from "./capture.js";
+import { cachedPlace, headerOf, headReader, type Places, recordsOnDisk } from "./disk.js";
+import type { Policy } from "./policy.js";
+import { type Changed, changedFiles, ifChanged, oldestFirst } from "./scan.js";
+import type { Sink } from "./sink.js";
+
+/** Every file that is new or has changed, side files of quiet sessions included. */
+export function everythingChanged(sink: Sink, roots: readonly Root[]): Changed[] {
+  const stamps = sink.consult(currentStamps) ?? new Map();
+  return oldestFirst(roots.flatMap(({ harness, root }) => changedFiles(harness, root, stamps, 0)));
+}
+
+/** The id of the project's session that was written last. */
+export function latestSessionOnDisk(roots: readonly Root[], project: string): string | undefined {
+  const places: Places = new Map();
+  const transcripts = roots.flatMap(({ harness, root }) =>
+    harness.list(root).files.flatMap((file) => ifChanged(harness, file, new Map()) ?? []),
+  );
+  for (const { harness, path: file } of oldestFirst(transcripts).reverse()) {
+    const header = headerOf(harness, file, places);
+    if (header.role === "main" && header.project === project) return header.session_id;
+  }
+  return undefined;
+}
+
+/** The transcripts among files and folders that a person named, each with its side files. */
+export function filesNamed(targets: readonly string[], harnesses: readonly Harness[] = HARNESSES): Changed[] {
+  const recognise = (file: string): Found[] => {
+    const harness = harnesses.find((it) => it.owns(file, headReader(it)));
+    return harness ? [{ harness, path: file }] : [];
+  };
+  const found = targets.flatMap((target) => {
+    if (!fs.existsSync(target)) throw new Error(`${target} does not exist.`);
+    const isFolder = fs.statSync(target).isDirectory();
+    const recognised = isFolder ? filesUnder(target).flatMap(recognise) : recognise(target).flatMap(withSideFiles);
+    if (recognised.length > 0) return recognised;
+    if (isFolder) throw new Error(`${target} holds no transcripts.`);
+    throw new Error(
+      `${target} is not a transcript: expected JSON Lines in UTF-8, from ${harnesses.map((it) => it.label).join(" or ")}.`,
+    );
+  });
+  return oldestFirst(found.flatMap(({ harness, path: file }) => ifChanged(harness, file, new Map()) ?? []));
+}
+
+function withSideFiles({ harness, path: file }: Found): Found[] {
+  const { session_id } = headerOf(harness, file, new Map());
+  const related = harness.sessionFiles(harness.root(), { sessionId: session_id, transcriptPath: file, cwd: "" });
+  return related.map((it) => ({ harness, path: path.resolve(it) }));
+}
+
+/** What the harnesses' own logs add: titles, and the prompts of sessions that were deleted before they were recorded. */
+export function recollectedFacts(
+  sink: Sink,
+  policy: Policy,
+  roots: readonly Root[],
+  wants: (owner: Owner) => boolean,
+): Fact[] {
+  const places: Places = new Map();
+  const archived = new Map<string, Owner | undefined>();
+  const facts: Fact[] = [];
+  for (const { harness, root } of roots) {
+    const { recollections } = harness;
+    if (!recollections) continue;
+    for (const record of recordsOnDisk(recollections.file(root), () => true)) {
+      const found = recollections.read(record);
+      if (!found) continue;
+      const { sessionId } = found;
+      if (!archived.has(sessionId)) {
+        archived.set(
+          sessionId,
+          sink
+            .consult((db) => filesOfSession(db, harness.name, sessionId))
+            ?.find((file) => file.role === "main" && file.size > 0),
+        );
+      }
+      const transcript = archived.get(sessionId);
+      const base = { harness: harness.name, session_id: sessionId, at: found.at };
+      if (found.kind === "title") {
+        if (transcript && !policy.objection(transcript))
+          facts.push({ ...base, kind: "title", key: "", data: found.text });
+      } else if (!transcript && !isInForgottenSpan(policy, found)) {
+        const project = found.cwd ? cachedPlace(places, found.cwd).project : null;
+        // Older entries name no session. A day in one folder stands in for it.
+        const session_id = sessionId || `history-${fingerprint(harness.name, `${found.cwd} ${found.at.slice(0, 10)}`)}`;
+        const owner = { session_id, cwd: found.cwd, project };
+        const key = fingerprint(harness.name, `${session_id}\n${found.at}\n${found.text}`);
+        const data = { text: found.text, cwd: found.cwd, project };
+        if (!policy.objection(owner) && wants(owner)) facts.push({ ...base, session_id, kind: "prompt", key, data });
+      }
+    }
+  }
+  return facts;
+}
+
+function isInForgottenSpan(policy: Policy, { sessionId, at }: Recollection): boolean {
+  if (sessionId) return false;
+  return [...policy.never.span].some((span) => {
+    const [start = "", end = ""] = span.split("/");
+    return start <= at && at <= end;
+  });
+}

@@ -1,0 +1,218 @@
+// Records files: finds each one's cursor, reads what is new in bounded batches, and commits them in groups.
+import fs from "node:fs";
+import path from "node:path";
+import { type Batch, type FileHeader, readBatches, START } from "../derive/batch.js";
+import { agentIdOf, isAgentKey } from "../harness/events.js";
+import type { Harness } from "../harness/harness.js";
+import { type Effort, pack } from "../store/chunk.js";
+import type { Step } from "../store/commit.js";
+import type { Fact } from "../store/facts.js";
+import { filesOfSession, type Owner, type Tracked } from "../store/files.js";
+import { errorCode, errorMessage } from "../system/errors.js";
+import { continues, type DiskFile, FileChangedError, headerOf, openOnDisk, type Places } from "./disk.js";
+import type { Policy } from "./policy.js";
+import type { Sink } from "./sink.js";
+
+/** Bytes read for one transaction. It holds the lock for about 15 ms, well within a hook's patience. */
+const GROUP_BYTES = 8 * 1024 * 1024;
+/** Each lost race means that another writer made progress, so few rounds are ever needed. */
+const MAX_ROUNDS = 8;
+
+export interface Found {
+  harness: Harness;
+  path: string;
+}
+
+export interface CaptureOptions {
+  effort: Effort;
+  /** Committed with the last batch. */
+  facts?: Fact[];
+  /** Narrows what is recorded, beyond the policy. */
+  wants?: (owner: Owner, found: Found) => boolean;
+  /** Epoch milliseconds after which no further batch is read. */
+  deadline?: number;
+  onBytes?: (count: number) => void;
+}
+
+export interface CaptureReport {
+  bytes: number;
+  /** Ids of the sessions that grew. */
+  sessions: Set<string>;
+  skippedLines: number;
+  /** Files that could not be read. They cost no other file anything. */
+  problems: string[];
+  /** Sessions that are excluded, forgotten or switched off. */
+  refused: Set<string>;
+  /** False where the deadline cut it short. */
+  finished: boolean;
+}
+
+export async function captureFiles(
+  sink: Sink,
+  policy: Policy,
+  files: Found[],
+  options: CaptureOptions,
+): Promise<CaptureReport> {
+  const capture = new Capture(sink, policy, options);
+  let queue = files;
+  for (let round = 0; round < MAX_ROUNDS && (round === 0 || queue.length > 0); round++) {
+    queue = await capture.run(queue, round === 0 ? (options.facts ?? []) : []);
+  }
+  if (queue.length > 0) capture.report.finished = false;
+  return capture.report;
+}
+
+/** Where reading a file begins. */
+interface Plan {
+  header: FileHeader;
+  seen: Tracked | undefined;
+  isNewGeneration: boolean;
+}
+
+class Capture {
+  readonly report: CaptureReport = {
+    bytes: 0,
+    sessions: new Set(),
+    skippedLines: 0,
+    problems: [],
+    refused: new Set(),
+    finished: true,
+  };
+  private readonly sink: Sink;
+  private readonly policy: Policy;
+  private readonly options: CaptureOptions;
+  private readonly places: Places = new Map();
+  private group: Promise<Step>[] = [];
+  private groupBytes = 0;
+  private outsiders: FileHeader[] = [];
+  private again = new Set<string>();
+
+  constructor(sink: Sink, policy: Policy, options: CaptureOptions) {
+    this.sink = sink;
+    this.policy = policy;
+    this.options = options;
+  }
+
+  /** Returns the files to read again. */
+  async run(files: Found[], facts: Fact[]): Promise<Found[]> {
+    // Subagents' files join the queue as their parents name them.
+    const queue = new Map(files.map((found) => [found.path, found]));
+    this.again = new Set();
+    for (const found of queue.values()) {
+      if (this.isOverdue()) break;
+      try {
+        await this.captureFile(found, queue);
+      } catch (error) {
+        if (error instanceof FileChangedError) this.again.add(found.path);
+        else if (/^E(?:ACCES|PERM|IO|LOOP|ISDIR|BUSY)$/.test(errorCode(error)))
+          this.report.problems.push(errorMessage(error));
+        else throw error;
+      }
+    }
+    await this.flush(facts);
+    return this.report.finished ? [...this.again].flatMap((file) => queue.get(file) ?? []) : [];
+  }
+
+  private isOverdue(): boolean {
+    if (Date.now() > (this.options.deadline ?? Number.POSITIVE_INFINITY)) this.report.finished = false;
+    return !this.report.finished;
+  }
+
+  private async captureFile(found: Found, queue: Map<string, Found>): Promise<void> {
+    const disk = openOnDisk(found.path);
+    if (!disk) return;
+    try {
+      const plan = this.plan(found, disk);
+      if (!plan) return;
+      const { header } = plan;
+      let { seen, isNewGeneration } = plan;
+      for (const batch of readBatches(header, disk, seen && !isNewGeneration ? seen : START)) {
+        if (this.policy.bansAsFork(header.session_id, batch)) return this.refuse(header);
+        const file = { ...header, ...batch.to, ...disk.stamp };
+        this.add(batch, { file, seen, isNewGeneration });
+        [seen, isNewGeneration] = [file, false];
+        for (const agent of agentFilesIn(batch, found)) if (!queue.has(agent.path)) queue.set(agent.path, agent);
+        if (this.groupBytes >= GROUP_BYTES) await this.flush([]);
+        if (this.again.has(found.path) || (file.size < disk.size && this.isOverdue())) return;
+      }
+    } finally {
+      disk.close();
+    }
+  }
+
+  private plan(found: Found, disk: DiskFile): Plan | undefined {
+    const known = this.sink.cursor(found.path);
+    if (known?.size === disk.size && known.ctime === disk.stamp.ctime)
+      return void (this.policy.objection(known) && this.refuse(known));
+    const isIntact = known !== undefined && continues(disk, known);
+    // Until a file has told its folder, its first records may still be to come.
+    const isIdentified = isIntact && known.parsed > 0 && known.cwd !== null;
+    const header = isIdentified ? headerIn(known) : headerOf(found.harness, found.path, this.places);
+    if (this.policy.objection(header)) return void this.refuse(header);
+    if (this.options.wants?.(header, found) === false) return void (known || this.outsiders.push(header));
+    if (known) return { header, seen: known, isNewGeneration: !isIntact };
+    const moved = this.movedFile(header, disk);
+    // The project was settled when the folder certainly existed.
+    const place = moved?.cwd === header.cwd ? { project: moved.project, checkout: moved.checkout } : {};
+    return { header: { ...header, ...place }, seen: moved, isNewGeneration: !moved };
+  }
+
+  /** The same session's file of the same name that has left its path, as when a session enters a worktree. */
+  private movedFile(header: FileHeader, disk: DiskFile): Tracked | undefined {
+    const name = path.basename(header.path);
+    return this.sink
+      .consult((db) => filesOfSession(db, header.harness, header.session_id))
+      ?.find(
+        (old) => old.current && path.basename(old.path) === name && !fs.existsSync(old.path) && continues(disk, old),
+      );
+  }
+
+  private refuse(header: FileHeader): void {
+    this.report.refused.add(header.session_id);
+    this.outsiders.push(header);
+  }
+
+  /** Starts compressing a batch, which goes on in the background while the next is parsed. */
+  private add(
+    { from, to, bytes, entries, links, title }: Batch,
+    step: Pick<Step, "file" | "seen" | "isNewGeneration">,
+  ): void {
+    const packing = pack({ start: from.size, crc_before: from.crc, crc: to.crc }, bytes, this.options.effort);
+    this.group.push(packing.then((chunk) => ({ ...step, chunk, entries, links, title })));
+    this.groupBytes += bytes.length;
+    this.report.bytes += bytes.length;
+    this.report.skippedLines += to.skipped - from.skipped;
+    if (bytes.length > 0) this.report.sessions.add(step.file.session_id);
+    this.options.onBytes?.(bytes.length);
+  }
+
+  private async flush(facts: Fact[]): Promise<void> {
+    const permitted = facts.filter((fact) => !this.report.refused.has(fact.session_id));
+    const delivery = { steps: await Promise.all(this.group), facts: permitted, outsiders: this.outsiders };
+    [this.group, this.groupBytes, this.outsiders] = [[], 0, []];
+    if (delivery.steps.length + permitted.length + delivery.outsiders.length === 0) return;
+    for (const file of await this.sink.deliver(delivery, this.policy)) this.again.add(file);
+  }
+}
+
+export function headerIn({
+  harness,
+  session_id,
+  path,
+  name,
+  role,
+  format,
+  cwd,
+  project,
+  checkout,
+}: FileHeader): FileHeader {
+  return { harness, session_id, path, name, role, format, cwd, project, checkout };
+}
+
+function agentFilesIn(batch: Batch, { harness, path: transcript }: Found): Found[] {
+  return [...batch.links.keys()]
+    .filter(isAgentKey)
+    .flatMap((key) => harness.agentFiles?.(transcript, agentIdOf(key)) ?? [])
+    .filter((file) => fs.existsSync(file))
+    .map((file) => ({ harness, path: file }));
+}

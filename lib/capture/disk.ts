@@ -1,0 +1,116 @@
+// A transcript on disk as a source of bytes.
+import fs from "node:fs";
+import { crc32 } from "node:zlib";
+import { BATCH_BYTES, type ByteSource, type FileHeader, sealOf } from "../derive/batch.js";
+import { MAX_LINE_BYTES, NEWLINE, readLine } from "../derive/lines.js";
+import type { Format, Harness } from "../harness/harness.js";
+import type { Stamp, Tracked } from "../store/files.js";
+import { unlessMissing } from "../system/files.js";
+import { type Json, parseObject } from "../system/json.js";
+import { type Place, placeOf } from "../system/project.js";
+
+/** A file says whose it is within its first few records. */
+const HEAD_LINES = 200;
+const HEAD_BYTES = 16 * 1024;
+
+export interface DiskFile extends ByteSource {
+  stamp: Stamp;
+  close(): void;
+}
+
+export class FileChangedError extends Error {}
+
+/** Undefined where there is no regular file. It does not block, should the path name a pipe. */
+export function openOnDisk(path: string): DiskFile | undefined {
+  const descriptor = unlessMissing(() => fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK));
+  if (descriptor === undefined) return undefined;
+  const stats = fs.fstatSync(descriptor);
+  const close = (): void => fs.closeSync(descriptor);
+  if (!stats.isFile()) return void close();
+  return {
+    size: stats.size,
+    stamp: { mtime: Math.floor(stats.mtimeMs), ctime: changeTime(stats), inode: stats.ino },
+    close,
+    read(start, end) {
+      const bytes = Buffer.allocUnsafeSlow(end - start);
+      for (let filled = 0; filled < bytes.length; ) {
+        const count = fs.readSync(descriptor, bytes, filled, bytes.length - filled, start + filled);
+        if (count === 0) throw new FileChangedError(`${path} shrank while it was read`);
+        filled += count;
+      }
+      return bytes;
+    },
+  };
+}
+
+/** Unlike mtime, no program can set ctime back. Whole milliseconds survive the trip through JSON. */
+export function changeTime(stats: fs.Stats): number {
+  return Math.floor(stats.ctimeMs);
+}
+
+export function crcOf(source: ByteSource, size: number): number {
+  let crc = 0;
+  for (let start = 0; start < size; start += BATCH_BYTES)
+    crc = crc32(source.read(start, Math.min(size, start + BATCH_BYTES)), crc);
+  return crc;
+}
+
+/** Whether the file still begins with what was recorded. A large file that simply grew is checked only at the seam. */
+export function continues(disk: DiskFile, known: Tracked): boolean {
+  if (disk.size < known.size) return false;
+  const simplyGrew = disk.size > known.size && disk.stamp.inode === known.inode && known.size > BATCH_BYTES;
+  return simplyGrew ? sealOf(disk, known.size) === known.seal : crcOf(disk, known.size) === known.crc;
+}
+
+/** The records of a JSON Lines file, read only as far as they are asked for. */
+export function* recordsOnDisk(
+  path: string,
+  isRecord: (value: Json) => boolean,
+  maxLines = Number.POSITIVE_INFINITY,
+): Generator<Json> {
+  const disk = openOnDisk(path);
+  if (!disk) return;
+  try {
+    let lines = 0;
+    for (let start = 0, length = HEAD_BYTES; start < disk.size && lines < maxLines; ) {
+      const bytes = disk.read(start, Math.min(disk.size, start + length));
+      const end = start + bytes.length === disk.size ? bytes.length : bytes.lastIndexOf(NEWLINE) + 1;
+      for (let from = 0; from < end && lines++ < maxLines; ) {
+        const newline = bytes.indexOf(NEWLINE, from);
+        const to = newline < 0 ? end : newline + 1;
+        yield* readLine(bytes.toString("utf8", from, to), isRecord).records;
+        from = to;
+      }
+      // Past the limit for a line, its bytes are passed over.
+      const isOversized = end === 0 && length >= MAX_LINE_BYTES;
+      start += isOversized ? length : end;
+      length = end === 0 && !isOversized ? length * 4 : Math.min(length * 4, BATCH_BYTES);
+    }
+  } finally {
+    disk.close();
+  }
+}
+
+export function headReader(harness: Harness): (path: string, format?: Format) => Iterable<Json> {
+  return (path, format) => {
+    if (format !== "document") return recordsOnDisk(path, harness.isRecord, HEAD_LINES);
+    const size = fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+    const document = size > 0 && size <= MAX_LINE_BYTES ? parseObject(fs.readFileSync(path, "utf8").trim()) : undefined;
+    return document ? [document] : [];
+  };
+}
+
+/** Remembers the place of each folder, since a history has many sessions in few. */
+export type Places = Map<string, Place>;
+
+export function cachedPlace(places: Places, cwd: string): Place {
+  const place = places.get(cwd) ?? placeOf(cwd);
+  places.set(cwd, place);
+  return place;
+}
+
+export function headerOf(harness: Harness, path: string, places: Places): FileHeader {
+  const identity = harness.identify(path, headReader(harness));
+  const place = identity.cwd ? cachedPlace(places, identity.cwd) : { project: null, checkout: null };
+  return { ...identity, ...place, harness: harness.name, path };
+}

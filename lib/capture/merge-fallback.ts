@@ -1,0 +1,58 @@
+import fs from "node:fs";
+import path from "node:path";
+import { log } from "../home/health.js";
+import { inHome } from "../home/places.js";
+import { writeAndSettle } from "../store/commit.js";
+import type { Db } from "../store/db.js";
+import type { Fact } from "../store/facts.js";
+import { clearFallbackCursors, type FallbackRecord, fallbackBatches, readFallbackBatch } from "../store/fallback.js";
+import type { Tracked } from "../store/files.js";
+import { syncToDisk } from "../store/maintenance.js";
+import { makePrivateFolder, unlessMissing } from "../system/files.js";
+import { absorbChunk, absorbFact, type Unpacked, unpacked } from "./absorb.js";
+import type { Policy } from "./policy.js";
+
+/** Reads the fallback's batches into a store. Returns them, each with whether all of it went in. */
+export async function replayFallback(db: Db, policy: Policy): Promise<Map<string, boolean>> {
+  const replayed = new Map<string, boolean>();
+  const replay = async (batch: string): Promise<void> => {
+    const records = await readFallbackBatch(batch).catch(() => undefined);
+    const sound = records?.flatMap(ifSound) ?? [];
+    const absorbed = writeAndSettle(db, (touched) => {
+      policy.refresh();
+      return sound.filter((record) => {
+        if (!("fact" in record)) return absorbChunk(db, policy, record.file, record, touched);
+        absorbFact(db, policy, record.fact, touched);
+        return true;
+      });
+    });
+    replayed.set(batch, absorbed.length === records?.length);
+  };
+  for (const batch of fallbackBatches()) await replay(batch);
+  // Names sort by the clock, which can step back: a batch may have come before the one that it continues.
+  for (const [batch, isWhole] of [...replayed]) if (!isWhole) await replay(batch);
+  return replayed;
+}
+
+function ifSound(record: FallbackRecord): ({ fact: Fact } | (Unpacked & { file: Tracked }))[] {
+  try {
+    return ["fact" in record ? record : { file: record.file, ...unpacked(record.chunk) }];
+  } catch {
+    return [];
+  }
+}
+
+/** Moves the fallback into SQLite. A batch is deleted only once the store is on disk, so a kill merely repeats it. */
+export async function mergeFallback(db: Db, policy: Policy): Promise<void> {
+  const replayed = await replayFallback(db, policy);
+  syncToDisk(db);
+  clearFallbackCursors();
+  for (const [batch, isWhole] of replayed) {
+    if (isWhole) fs.rmSync(batch, { force: true });
+    else {
+      makePrivateFolder(inHome("damaged"));
+      unlessMissing(() => fs.renameSync(batch, path.join(inHome("damaged"), path.basename(batch))));
+      log("note", `A fallback batch was damaged or incomplete, and is kept in ${inHome("damaged")}.`);
+    }
+  }
+}

@@ -1,0 +1,77 @@
+// Whole-store operations: syncing, checking, copying and purging.
+import { CONTINUES, COPIED_FROM } from "../harness/events.js";
+import type { Db } from "./db.js";
+import { nothingTouched, settle, type Touched } from "./settle.js";
+
+/** Makes every commit so far survive a power cut: a commit under FULL flushes the whole WAL. */
+export function syncToDisk(db: Db): void {
+  db.exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
+  try {
+    db.run("INSERT INTO meta VALUES ('syncs', 1) ON CONFLICT DO UPDATE SET value = value + 1");
+  } finally {
+    db.exec("PRAGMA synchronous = NORMAL");
+  }
+}
+
+/** Returns free pages to the file system. */
+export function shrink(db: Db): void {
+  db.exec("PRAGMA incremental_vacuum");
+}
+
+export function dropDerived(db: Db, touched: Touched): void {
+  db.exec(`DELETE FROM parts; DELETE FROM links; DELETE FROM turns; DELETE FROM changes; UPDATE files SET title = NULL;
+    INSERT INTO search (search) VALUES ('delete-all')`);
+  for (const session of db.column<number>("SELECT id FROM sessions")) {
+    touched.sessions.add(session);
+    touched.prompts.add(session);
+  }
+}
+
+/** SQLite's first complaint about the file, if it has one. */
+export function structuralFault(db: Db): string | undefined {
+  const verdict = db.value<string>("PRAGMA integrity_check(1)");
+  return verdict === "ok" ? undefined : verdict;
+}
+
+/** A consistent copy, taken while others write. The file must be empty or missing. */
+export function copyInto(db: Db, file: string): void {
+  db.run("VACUUM INTO ?", file);
+}
+
+/** The sessions that copied text from this one: they hold one of its turns, or say so. */
+export function sessionsCopying(db: Db, session: number): number[] {
+  return db.column(
+    `SELECT parts.session FROM turns JOIN parts ON parts.turn = fingerprint WHERE turns.session = ?
+     UNION SELECT session FROM links WHERE alias = ? || (SELECT session_id FROM sessions WHERE id = ?)`,
+    ...[session, COPIED_FROM, session],
+  );
+}
+
+/** Pairs of a session and the id of another, whose files it cannot be resumed without. */
+export function sessionDependencies(db: Db): { session: number; needs: string }[] {
+  return db.all("SELECT session, target AS needs FROM links WHERE alias GLOB ?", `${CONTINUES}*`);
+}
+
+export function deleteSessions(db: Db, sessions: readonly number[]): void {
+  db.write(() => {
+    const touched = nothingTouched();
+    for (const session of sessions) {
+      for (const turn of db.column<string>("SELECT turn FROM parts WHERE session = ? AND turn NOT NULL", session))
+        touched.turns.add(turn);
+      db.run("DELETE FROM chunks WHERE file IN (SELECT id FROM files WHERE session = ?)", session);
+      for (const table of ["files", "facts", "parts", "links"])
+        db.run(`DELETE FROM ${table} WHERE session = ?`, session);
+    }
+    settle(db, touched);
+    for (const session of sessions) db.run("DELETE FROM sessions WHERE id = ?", session);
+  });
+}
+
+/**
+ * Removes every trace of deleted rows. FTS5 keeps their words until its segments merge, pages keep them until they
+ * are rewritten, and the WAL until it is truncated. Returns false while a reader holds on to the WAL.
+ */
+export function scrub(db: Db): boolean {
+  db.exec("INSERT INTO search (search) VALUES ('optimize'); VACUUM");
+  return db.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy === 0;
+}

@@ -1,0 +1,166 @@
+// Parts and the links between them. Files are read in any order, so who belongs to whom is settled here.
+import type { TurnParts } from "../derive/assemble.js";
+import type { Part } from "../derive/part.js";
+import { isAgentKey } from "../harness/events.js";
+import { groupBy } from "../system/text.js";
+import type { Db } from "./db.js";
+import { type FactOf, factsOf } from "./facts.js";
+
+/** The `file` of a part that comes from the prompt history. */
+export const NO_FILE = 0;
+/** Subagents nest a few levels deep. The cap ends a cycle in damaged input. */
+const MAX_LINK_STEPS = 32;
+
+export interface StoredPart {
+  session: number;
+  file: number;
+  key: string;
+  /** The fingerprint of the turn that it belongs to. */
+  turn: string | null;
+  part: Part;
+}
+
+type PartRow = Omit<StoredPart, "part"> & { data: string };
+
+function parsed({ data, ...row }: PartRow): StoredPart {
+  return { ...row, part: JSON.parse(data) };
+}
+
+export function loadPart(db: Db, file: number, key: string): Part | undefined {
+  const data = db.value<string>("SELECT data FROM parts WHERE file = ? AND key = ?", file, key);
+  return data === undefined ? undefined : JSON.parse(data);
+}
+
+/** Returns the turn that the part belongs to, where that is known. */
+export function savePart(db: Db, session: number, file: number, key: string, part: Part): string | null {
+  const isAgent = isAgentKey(key);
+  // A subagent's file with no assignment is a warm-up, unless a link says otherwise. It is never placed by time.
+  const startedAt = isAgent && part.assignment === undefined ? null : part.started_at;
+  const turn = isAgent || part.request === undefined ? null : key;
+  const saved = db.value<string | null>(
+    `INSERT INTO parts (session, file, key, turn, unlinked, started_at, data) VALUES (?, ?, ?, ?, ?, ?, ?)
+     ON CONFLICT DO UPDATE SET data = excluded.data, started_at = excluded.started_at, turn = coalesce(excluded.turn, turn)
+     RETURNING turn`,
+    ...[session, file, key, turn, Number(isAgent), startedAt, JSON.stringify(part)],
+  );
+  return saved ?? null;
+}
+
+export function saveLink(db: Db, session: number, alias: string, target: string): void {
+  db.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", session, alias, target);
+}
+
+/** The fingerprint that a session's links lead to from `alias`. Aliases have a colon, and fingerprints none. */
+export function resolveLink(db: Db, session: number, alias: string): string | undefined {
+  let name: string | undefined = alias;
+  for (let step = 0; name?.includes(":") && step < MAX_LINK_STEPS; step++) {
+    name = db.value<string>("SELECT target FROM links WHERE session = ? AND alias = ?", session, name);
+  }
+  return name?.includes(":") ? undefined : name;
+}
+
+/** The session's turn that began last, at or before `time`. */
+export function turnRunningAt(db: Db, session: number, time: string): string | undefined {
+  return db.value(
+    `SELECT key FROM parts WHERE session = ? AND unlinked = 0 AND started_at <= ? AND key = turn
+     ORDER BY started_at DESC, id DESC LIMIT 1`,
+    session,
+    time,
+  );
+}
+
+/**
+ * Gives each subagent run that has no link yet to a turn: by its link if one has arrived, else for now to the turn
+ * that was running when it began. Returns the turns that gained or lost one.
+ */
+export function placeAgents(db: Db, session: number): string[] {
+  type Row = { id: number; key: string; turn: string | null; started_at: string | null };
+  const rows = db.all<Row>("SELECT id, key, turn, started_at FROM parts WHERE session = ? AND unlinked = 1", session);
+  return rows.flatMap(({ id, key, turn: before, started_at }) => {
+    const linked = resolveLink(db, session, key);
+    const turn = linked ?? (started_at && turnRunningAt(db, session, started_at)) ?? null;
+    if (linked || turn !== before)
+      db.run("UPDATE parts SET turn = ?, unlinked = ? WHERE id = ?", turn, Number(!linked), id);
+    return turn === before ? [] : [before, turn].flatMap((it) => it ?? []);
+  });
+}
+
+/** All that is stored about one turn, with the copies that forks and earlier generations hold sorted out. */
+export interface TurnSources extends TurnParts {
+  /** The session that had the turn first. */
+  session: number;
+  /** The turn's own part first, then its subagents'. */
+  stored: [StoredPart, ...StoredPart[]];
+  /** The file that says which project the turn is in. */
+  homeFile: number;
+  outcomeFacts: FactOf<"outcome">[];
+}
+
+function substance({ part }: StoredPart): number {
+  return part.texts.length + part.followups.length + part.tools.length + part.files.length + part.commands.length;
+}
+
+/** Of several copies the fullest; between equals, the one from `session`, the longest, and then the newest. */
+function fullest(copies: StoredPart[], session: number): StoredPart | undefined {
+  const extent = ({ part }: StoredPart): number => part.end - part.start;
+  const own = (copy: StoredPart): number => Number(copy.session === session);
+  return copies.toSorted(
+    (a, b) => substance(b) - substance(a) || own(b) - own(a) || extent(b) - extent(a) || b.file - a.file,
+  )[0];
+}
+
+export function sourcesOf(db: Db, fingerprint: string): TurnSources | undefined {
+  const rows = db.all<PartRow>(
+    "SELECT session, file, key, turn, data FROM parts WHERE turn = ? ORDER BY file",
+    fingerprint,
+  );
+  const byKey = groupBy(rows.map(parsed), (stored) => stored.key);
+  const copies = byKey.get(fingerprint) ?? [];
+  const original = copies.find(({ part }) => !part.copied) ?? copies[0];
+  const own = original && fullest(copies, original.session);
+  if (!original || !own) return undefined;
+  byKey.delete(fingerprint);
+  const order = ({ key, part }: StoredPart): string => `${part.started_at} ${key}`;
+  const agents = [...byKey.values()]
+    .flatMap((group) => fullest(group, original.session) ?? [])
+    .sort((a, b) => (order(a) < order(b) ? -1 : 1));
+  const outcomeFacts = factsOf(db, original.session, "outcome").filter((fact) => fact.turn === fingerprint);
+  return {
+    session: original.session,
+    stored: [own, ...agents],
+    homeFile: original.file,
+    outcomeFacts,
+    own: own.part,
+    agents: agents.map((agent) => agent.part),
+    outcomes: outcomeFacts.map((fact) => fact.data),
+  };
+}
+
+/** The fingerprints of every turn in a session's files, in order, a fork's copies included. */
+export function turnsInSession(db: Db, session: number): string[] {
+  return db.column(
+    "SELECT key FROM parts WHERE session = ? AND key = turn GROUP BY key ORDER BY min(started_at), min(id)",
+    session,
+  );
+}
+
+/** Where each part of a file lies, to name the turn that holds a byte. */
+export function extentsInFile(db: Db, file: number): { turn: string; start: number; end: number }[] {
+  return db.all(
+    "SELECT turn, data ->> 'start' AS start, data ->> 'end' AS end FROM parts WHERE file = ? AND turn NOT NULL ORDER BY 2",
+    file,
+  );
+}
+
+/** The turns of a session that wrote to-dos or a plan, in order. */
+export function fingerprintsWithPlans(db: Db, session: number): string[] {
+  return db.column(
+    `SELECT key FROM parts WHERE session = ? AND key = turn AND (instr(data, '"todos":') OR instr(data, '"plan":'))
+     GROUP BY key ORDER BY min(started_at), min(id)`,
+    session,
+  );
+}
+
+export function turnsInFile(db: Db, file: number): string[] {
+  return db.column("SELECT key FROM parts WHERE file = ? AND key = turn", file);
+}

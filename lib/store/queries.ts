@@ -1,0 +1,188 @@
+// Reading turns and sessions.
+import { commandAlias } from "../harness/events.js";
+import type { Status, Turn } from "../turn.js";
+import type { Db, Value } from "./db.js";
+import { fileNameOf } from "./settle.js";
+
+/** What a command covers. An absent field does not narrow it. Times are ISO 8601; `until` is exclusive. */
+export interface Scope {
+  project?: string;
+  harness?: string;
+  since?: string;
+  until?: string;
+}
+
+export interface SessionRow {
+  id: number;
+  session_id: string;
+  harness: string;
+  project: string | null;
+  started_at: string | null;
+  ended_at: string | null;
+  turns: number;
+}
+
+const TURN_COLUMNS = `fingerprint, harness, session_id, project, cwd, branch, model, started_at, ended_at, request, followups,
+  response, summary, tools, files, files_read, commands, status, usage, prompt_only`;
+const JSON_COLUMNS = ["followups", "tools", "files", "files_read", "commands", "usage"];
+
+function turnsWhere(db: Db, clauses: string, ...values: Value[]): Turn[] {
+  return db.all<Record<string, unknown>>(`SELECT ${TURN_COLUMNS} FROM turns ${clauses}`, ...values).map((row) => {
+    for (const column of JSON_COLUMNS) row[column] = JSON.parse(row[column] as string);
+    return { ...row, prompt_only: row.prompt_only === 1 } as Turn;
+  });
+}
+
+type Condition = [sql: string, ...values: Value[]];
+
+function conjunction(tests: [sql: string, value: Value | undefined][]): Condition {
+  const used = tests.filter((test): test is [string, Value] => test[1] !== undefined);
+  return [used.map(([sql]) => sql).join(" AND ") || "true", ...used.map(([, value]) => value)];
+}
+
+/** A scope as a condition on `turns`. */
+export function turnsIn({ project, harness, since, until }: Scope): Condition {
+  return conjunction([
+    ["turns.project = ?", project],
+    ["turns.harness = ?", harness],
+    ["turns.started_at >= ?", since],
+    ["turns.started_at < ?", until],
+  ]);
+}
+
+/** Oldest first. */
+export function latestTurns(db: Db, scope: Scope, limit: number): Turn[] {
+  const [where, ...values] = turnsIn(scope);
+  return turnsWhere(db, `WHERE ${where} ORDER BY started_at DESC, doc DESC LIMIT ?`, ...values, limit).reverse();
+}
+
+export function turnsOfSession(db: Db, session: number, offset = 0, limit = -1): Turn[] {
+  return turnsWhere(db, "WHERE session = ? ORDER BY started_at, doc LIMIT ? OFFSET ?", session, limit, offset);
+}
+
+export function turnByFingerprint(db: Db, fingerprint: string): Turn | undefined {
+  return turnsWhere(db, "WHERE fingerprint = ?", fingerprint)[0];
+}
+
+export function turnByDoc(db: Db, doc: number): Turn | undefined {
+  return turnsWhere(db, "WHERE doc = ?", doc)[0];
+}
+
+export function fingerprintsOfSession(db: Db, session: number): string[] {
+  return db.column("SELECT fingerprint FROM turns WHERE session = ? ORDER BY started_at, doc", session);
+}
+
+/** Turns that changed any file with the same last name as `path`, newest first. */
+export function turnsChangingName(db: Db, path: string, scope: Scope): Turn[] {
+  const [where, ...values] = turnsIn(scope);
+  const clauses = `JOIN changes USING (doc) WHERE name = ? AND ${where} ORDER BY started_at DESC, doc DESC`;
+  return turnsWhere(db, clauses, fileNameOf(path), ...values);
+}
+
+export function countTurns(db: Db, scope: Scope): { turns: number; projects: number; sessions: number } {
+  const [where, ...values] = turnsIn(scope);
+  const sql = `SELECT count(*) AS turns, count(DISTINCT project) AS projects, count(DISTINCT session) AS sessions
+    FROM turns WHERE ${where}`;
+  return db.get(sql, ...values) ?? { turns: 0, projects: 0, sessions: 0 };
+}
+
+/** Newest first, those without turns included. A session is in a period if it overlaps it. */
+export function sessionsIn(db: Db, { project, harness, since, until }: Scope): SessionRow[] {
+  const [where, ...values] = conjunction([
+    ["harness = ?", harness],
+    ["ended_at >= ?", since],
+    ["started_at < ?", until],
+  ]);
+  // Two files of one name in different projects are one session, which is then in both.
+  const inProject = "AND (project = ? OR id IN (SELECT session FROM turns WHERE project = ?))";
+  const sql = `SELECT * FROM sessions WHERE ${where} ${project ? inProject : ""} ORDER BY ended_at DESC, id DESC`;
+  return db.all(sql, ...values, ...(project ? [project, project] : []));
+}
+
+export function sessionById(db: Db, id: number): SessionRow | undefined {
+  return db.get("SELECT * FROM sessions WHERE id = ?", id);
+}
+
+export function sessionNamed(db: Db, harness: string, sessionId: string): SessionRow | undefined {
+  return db.get("SELECT * FROM sessions WHERE session_id = ? AND harness = ?", sessionId, harness);
+}
+
+const PAST_EVERY_CHARACTER = "\u{10ffff}";
+
+export function sessionsStartingWith(db: Db, prefix: string): SessionRow[] {
+  const sql = `SELECT * FROM sessions WHERE session_id >= ? AND session_id < ?
+    AND (turns > 0 OR EXISTS (SELECT 1 FROM files WHERE session = sessions.id))`;
+  return db.all(sql, prefix, prefix + PAST_EVERY_CHARACTER);
+}
+
+export function fingerprintsStartingWith(db: Db, prefix: string): string[] {
+  return db.column(
+    "SELECT fingerprint FROM turns WHERE fingerprint >= ? AND fingerprint < ?",
+    prefix,
+    prefix + PAST_EVERY_CHARACTER,
+  );
+}
+
+/** The session ids on either side of one, which decide how long its shortest unique prefix is. */
+export function neighbouringSessionIds(db: Db, sessionId: string): string[] {
+  const sql = `SELECT max(session_id) FROM sessions WHERE session_id < ? UNION ALL SELECT min(session_id) FROM sessions WHERE session_id > ?`;
+  return db.column<string | null>(sql, sessionId, sessionId).flatMap((id) => id ?? []);
+}
+
+/** What it takes to describe a session, beyond its row. */
+export interface SessionDetails {
+  id: number;
+  /** The harness's own title, else the first request. */
+  title: string | null;
+  last_status: Status | null;
+  /** JSON: the paths of its transcripts. */
+  paths: string;
+  has_runs: number;
+}
+
+export function detailsOfSessions(db: Db, sessions: readonly number[]): SessionDetails[] {
+  return db.all(
+    `SELECT s.value AS id,
+       coalesce(
+         (SELECT data ->> '$' FROM facts WHERE session = s.value AND kind = 'title'),
+         (SELECT title FROM files WHERE session = s.value AND title NOT NULL ORDER BY id DESC),
+         (SELECT request FROM turns WHERE session = s.value ORDER BY started_at, doc)) AS title,
+       (SELECT status FROM turns WHERE session = s.value ORDER BY started_at DESC, doc DESC) AS last_status,
+       (SELECT json_group_array(path) FROM files WHERE session = s.value AND current AND role = 'main') AS paths,
+       EXISTS (SELECT 1 FROM facts WHERE session = s.value AND kind IN ('run', 'end')) AS has_runs
+     FROM json_each(?) AS s`,
+    JSON.stringify(sessions),
+  );
+}
+
+/** What the person typed in a session that begins like `command`, and whether the model invoked it as a skill. */
+export function commandTraces(db: Db, session: number, command: string): { typed: string[]; invoked: boolean } {
+  const typed = db.column<string>(
+    `SELECT substr(request, 1, ?) FROM turns WHERE session = ?
+     UNION SELECT substr(value, 1, ?) FROM turns, json_each(followups) WHERE session = ?`,
+    ...[command.length + 3, session, command.length + 3, session],
+  );
+  return {
+    typed,
+    invoked:
+      db.get("SELECT 1 FROM links WHERE session = ? AND alias = ?", session, commandAlias(command)) !== undefined,
+  };
+}
+
+/** Changes whenever this connection or another commits. */
+export function storeVersion(db: Db): string {
+  return `${db.value("PRAGMA data_version")} ${db.writes}`;
+}
+
+export function projectsRecorded(db: Db): string[] {
+  return db.column("SELECT DISTINCT project FROM sessions WHERE project NOT NULL AND turns > 0");
+}
+
+/** The files that some turns changed, the latest first. */
+export function filesChangedBy(db: Db, fingerprints: readonly string[]): string[] {
+  return db.column(
+    `SELECT file.value FROM json_each(?) AS wanted JOIN turns ON fingerprint = wanted.value, json_each(turns.files) AS file
+     GROUP BY file.value ORDER BY max(wanted.key * 1000000 + file.key) DESC`,
+    JSON.stringify(fingerprints),
+  );
+}
