@@ -1,0 +1,145 @@
+// What someone needs to carry on with a session, gathered and masked. brief.ts writes it down.
+import { amendTodos, type Failure, type Part, type PendingCall } from "../derive/part.js";
+import { harnessNamed } from "../harness/index.js";
+import type { Db } from "../store/db.js";
+import { filesOfSession } from "../store/files.js";
+import { fingerprintsWithPlans, sourcesOf, turnsInSession } from "../store/parts.js";
+import { filesChangedBy, type Scope, type SessionRow, turnByFingerprint } from "../store/queries.js";
+import { pasteableLine } from "../system/shell.js";
+import { distinct } from "../system/text.js";
+import type { Session, Turn } from "../turn.js";
+import { masked, maskedTurn } from "./safe.js";
+import { describeSession, type ListedSession, listSessions, mishapOf } from "./sessions.js";
+import { type FileDiff, TimelineReader } from "./timeline.js";
+
+const RECENT_TURNS = 4;
+/** A session often opens with "hi" or a command, and states its goal in the next request. */
+const OPENING_TURNS = 3;
+const TELLING_REQUEST_CHARACTERS = 30;
+const LAST_STEPS = 5;
+
+export interface Handoff {
+  session: Session;
+  /** The configured end command, where the session never ran it. */
+  missed_command: string | null;
+  branch: string | null;
+  goal: Turn[];
+  /** The last turns, oldest first, without those of `goal` unless it is the very last. */
+  recent: Turn[];
+  /** What the agent said in the last turn, oldest first. */
+  last_words: string[];
+  last_commands: string[];
+  /** Calls that had begun when the record ends. */
+  unfinished_calls: PendingCall[];
+  unfinished_edits: FileDiff[];
+  /** Typed while the agent worked, and never delivered. */
+  undelivered: string[];
+  open_todos: { text: string; status: string }[];
+  done_todos: number;
+  plan: string | null;
+  /** The latest first. */
+  files: string[];
+  last_failure: (Failure & { turns_ago: number }) | null;
+  resume: string | null;
+}
+
+/** The last session that died or never ran the end command. Failing that the last that is over, or the last. */
+export function sessionToRescue(db: Db, scope: Scope, endCommand: string | undefined): SessionRow | undefined {
+  let [newest, newestOver]: (ListedSession | undefined)[] = [];
+  for (const listed of listSessions(db, scope)) {
+    if (mishapOf(db, listed, endCommand)) return listed.row;
+    newest ??= listed;
+    if (listed.session.state !== "live") newestOver ??= listed;
+  }
+  return (newestOver ?? newest)?.row;
+}
+
+/** The line that resumes a session in its harness, or null where no transcript was ever recorded. */
+export function resumeLine(db: Db, row: SessionRow): string | null {
+  const transcript = filesOfSession(db, row.harness, row.session_id).findLast(
+    (file) => file.role === "main" && file.parsed > 0,
+  );
+  return transcript ? pasteableLine(transcript.cwd, harnessNamed(row.harness).resumeCommands(transcript)) : null;
+}
+
+export async function handoffOf(db: Db, row: SessionRow, endCommand: string | undefined): Promise<Handoff> {
+  const session = describeSession(db, row);
+  const fingerprints = turnsInSession(db, row.id);
+  const turnsAt = (list: string[]): Turn[] => list.flatMap((it) => turnByFingerprint(db, it) ?? []).map(maskedTurn);
+  const opening = turnsAt(fingerprints.slice(0, OPENING_TURNS));
+  const goal = opening.slice(0, 1 + Math.max(0, opening.findIndex(statesAGoal)));
+  const recent = turnsAt(fingerprints.slice(Math.min(goal.length, fingerprints.length - 1)).slice(-RECENT_TURNS));
+  const last = recent.at(-1);
+  const sources = last && sourcesOf(db, last.fingerprint);
+  const parts = sources ? [sources.own, ...sources.agents] : [];
+  const unfinished = last?.status === "complete" ? [] : parts.flatMap((part) => Object.values(part.pending));
+  const isOver = session.state !== "live";
+  const misses = endCommand && isOver && mishapOf(db, { row, session: { ...session, state: "ended" } }, endCommand);
+  const restore = session.on_disk
+    ? ""
+    : `${pasteableLine(null, [["session-recorder", "restore", row.session_id]])} && `;
+  const resume = resumeLine(db, row);
+  return {
+    session,
+    missed_command: misses ? endCommand : null,
+    branch: [...goal, ...recent].findLast((turn) => turn.branch)?.branch ?? null,
+    goal,
+    recent,
+    unfinished_edits: last && unfinished.some((call) => call.writes) ? await unfinishedEdits(db, last.fingerprint) : [],
+    ...masked({
+      last_words: distinct([...(sources?.own.texts ?? []), last?.response ?? ""])
+        .filter(Boolean)
+        .slice(-LAST_STEPS),
+      last_commands: sources?.own.commands.slice(-LAST_STEPS) ?? [],
+      unfinished_calls: unfinished,
+      undelivered: sources?.own.queued ?? [],
+      ...intentions(db, row),
+      files: filesChangedBy(db, fingerprints),
+      last_failure: lastFailure(db, fingerprints),
+    }),
+    resume: resume && restore + resume,
+  };
+}
+
+function statesAGoal({ request }: Turn): boolean {
+  return request.length >= TELLING_REQUEST_CHARACTERS || /[^\0-\u2e7f]{6}/.test(request);
+}
+
+async function unfinishedEdits(db: Db, fingerprint: string): Promise<FileDiff[]> {
+  const { steps, subagents } = await new TimelineReader(db).read(fingerprint);
+  const all = [...steps, ...subagents.flatMap((agent) => agent.steps)];
+  return all.flatMap((step) => (step.kind === "tool" && step.outcome === "unfinished" ? step.edits : []));
+}
+
+function intentions(db: Db, row: SessionRow): Pick<Handoff, "open_todos" | "done_todos" | "plan"> {
+  let todos: Part["todos"];
+  let plan: string | null = null;
+  for (const fingerprint of fingerprintsWithPlans(db, row.id)) {
+    const own = sourcesOf(db, fingerprint)?.own;
+    if (own?.todos) todos = amendTodos(todos, own.todos);
+    plan = own?.plan ?? plan;
+  }
+  const items = Object.values(todos?.items ?? {}).flatMap(({ text, status = "pending" }) =>
+    text ? [{ text, status }] : [],
+  );
+  const open = items.filter(({ status }) => !["completed", "deleted", "cancelled"].includes(status));
+  return { open_todos: open, done_todos: items.filter(({ status }) => status === "completed").length, plan };
+}
+
+/** Older failures than this are history, not the state of the work. */
+const FAILURE_TURNS = 20;
+
+function lastFailure(db: Db, fingerprints: string[]): Handoff["last_failure"] {
+  const later: Part[] = [];
+  for (const [turnsAgo, fingerprint] of fingerprints.slice(-FAILURE_TURNS).reverse().entries()) {
+    const sources = sourcesOf(db, fingerprint);
+    if (!sources) continue;
+    const failure = [...sources.agents, sources.own].flatMap((part) => part.failures).findLast((it) => it.isCommand);
+    if (failure) {
+      const mended = failure.mended || later.some((part) => part.commands.includes(failure.target));
+      return { ...failure, mended, turns_ago: turnsAgo };
+    }
+    later.push(sources.own);
+  }
+  return null;
+}

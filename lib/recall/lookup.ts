@@ -1,0 +1,41 @@
+// Ranked search. Curated memory is the default source: raw turns are searched only when the caller names them.
+import { readConfig } from "../home/config.js";
+import type { Db } from "../store/db.js";
+import { projectsRecorded, type Scope } from "../store/queries.js";
+import { placeOf } from "../system/project.js";
+import { distinct } from "../system/text.js";
+import { type MemoryHit, searchMemory } from "./search/memory.js";
+import { memoryFiles } from "./search/memory-files.js";
+import { parseQuestion } from "./search/question.js";
+import { searchTranscripts, type TurnHit } from "./search/transcripts.js";
+
+export const SOURCES = ["memory", "transcripts"] as const;
+export type Source = (typeof SOURCES)[number];
+export type Hit = MemoryHit | TurnHit;
+
+export interface LookupRequest {
+  query: string;
+  sources: readonly Source[];
+  scope: Scope;
+  /** Each applies to each source. */
+  limit: number;
+  offset?: number;
+}
+
+/** `openStore` is called only if the search needs the store. With both sources, memory comes first. */
+export async function lookup(request: LookupRequest, openStore: () => Promise<Db>): Promise<Hit[]> {
+  const { query, sources, scope, limit, offset = 0 } = request;
+  const question = await parseQuestion(query);
+  const hits: Hit[] = [];
+  if (sources.includes("memory")) {
+    const here = placeOf(process.cwd());
+    const projects = scope.project ? [scope.project] : distinct([here.project, ...projectsRecorded(await openStore())]);
+    const { memoryPaths } = readConfig();
+    const files = projects.flatMap((project) =>
+      memoryFiles(project, project === here.project ? here.checkout : project, memoryPaths),
+    );
+    hits.push(...(await searchMemory(distinct(files), question, { offset, limit })));
+  }
+  if (!sources.includes("transcripts")) return hits;
+  return hits.concat(searchTranscripts(await openStore(), question, scope, { offset, limit }));
+}

@@ -1,0 +1,53 @@
+// What ranking knows about the documents before any question is asked.
+import type { Doc } from "../../store/search-index.js";
+
+/** A session, or a section of curated memory by itself. */
+export interface Group {
+  length: number;
+  docs: number;
+  last?: number;
+}
+
+export interface CorpusDoc {
+  id: number;
+  group: Group;
+  /** Its place in its group, from 0. */
+  ordinal: number;
+  /** The id of the one before it there. */
+  previous: number | undefined;
+  startedAt: string | null;
+  /** The others only tell how common a word is. */
+  isInScope: boolean;
+}
+
+export interface Corpus {
+  /** Oldest first. */
+  docs: Map<number, CorpusDoc>;
+  groups: number;
+  groupsInScope: number;
+  meanGroupLength: number;
+}
+
+export function corpusOf(rows: readonly Doc[]): Corpus {
+  const groups = new Map<number, Group>();
+  const inScope = new Set<Group>();
+  const docs = new Map<number, CorpusDoc>();
+  let totalLength = 0;
+  for (const row of rows) {
+    const group = groups.get(row[1]) ?? { length: 0, docs: 0 };
+    groups.set(row[1], group);
+    docs.set(row[0], {
+      id: row[0],
+      group,
+      ordinal: group.docs++,
+      previous: group.last,
+      startedAt: row[3],
+      isInScope: row[4] === 1,
+    });
+    if (row[4] === 1) inScope.add(group);
+    group.last = row[0];
+    group.length += row[2];
+    totalLength += row[2];
+  }
+  return { docs, groups: groups.size, groupsInScope: inScope.size, meanGroupLength: totalLength / groups.size || 1 };
+}

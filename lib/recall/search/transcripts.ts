@@ -1,0 +1,63 @@
+// Search over recorded turns: one hit for each session, with its best turn.
+import { searchableTexts } from "../../derive/assemble.js";
+import type { Db } from "../../store/db.js";
+import { sourcesOf } from "../../store/parts.js";
+import { type Scope, storeVersion, turnByDoc } from "../../store/queries.js";
+import { conversationOf, turnDocs } from "../../store/search-index.js";
+import { groupBy } from "../../system/text.js";
+import type { Turn } from "../../turn.js";
+import { maskedTurn } from "../safe.js";
+import { type Corpus, corpusOf } from "./corpus.js";
+import { gatherEvidence } from "./evidence.js";
+import type { Question } from "./question.js";
+import { type Ranked, rank } from "./rank.js";
+import { READ_CHARACTERS } from "./reading.js";
+import { type Snippet, snippetOf, termPattern } from "./snippet.js";
+
+export interface TurnHit extends Turn, Snippet {
+  source: "transcripts";
+  score: number;
+}
+
+/** A server answers many questions about the same scope. */
+const lastCorpus = new WeakMap<Db, { key: string; corpus: Corpus }>();
+
+function corpusFor(db: Db, scope: Scope): Corpus {
+  const key = JSON.stringify([storeVersion(db), scope]);
+  const known = lastCorpus.get(db);
+  const corpus = known?.key === key ? known.corpus : corpusOf(turnDocs(db, scope));
+  lastCorpus.set(db, { key, corpus });
+  return corpus;
+}
+
+/** Each session's last turn, newest first. */
+function latestWork({ docs }: Corpus, { period }: Question): Ranked[] {
+  const isInPeriod = (at: string | null): boolean => !period || (at !== null && at >= period.start && at < period.end);
+  const turns = [...docs.values()].filter((doc) => doc.isInScope && isInPeriod(doc.startedAt)).reverse();
+  return [...groupBy(turns, (doc) => doc.group).values()].flatMap(([last]) =>
+    last ? [{ doc: last.id, score: 0 }] : [],
+  );
+}
+
+export function searchTranscripts(
+  db: Db,
+  question: Question,
+  scope: Scope,
+  page: { offset: number; limit: number },
+): TurnHit[] {
+  return db.read(() => {
+    const corpus = corpusFor(db, scope);
+    const evidence = question.asksForLatest ? undefined : gatherEvidence(db, question);
+    const ranked = evidence
+      ? rank(corpus, evidence, question.period, (doc) => conversationOf(db, doc, READ_CHARACTERS))
+      : latestWork(corpus, question);
+    const pattern = termPattern(evidence?.terms ?? []);
+    return ranked.slice(page.offset, page.offset + page.limit).flatMap(({ doc, score }): TurnHit[] => {
+      const turn = turnByDoc(db, doc);
+      const sources = turn && sourcesOf(db, turn.fingerprint);
+      if (!turn || !sources) return [];
+      const snippet = snippetOf(evidence ? searchableTexts(sources, turn) : [turn.response || turn.request], pattern);
+      return [{ ...maskedTurn(turn), source: "transcripts", score: Number(score.toFixed(3)), ...snippet }];
+    });
+  });
+}
