@@ -1,0 +1,149 @@
+// install, uninstall and doctor.
+import { type Command, Option } from "commander";
+import type { Finding } from "../../doctor/checks.js";
+import { knownRoots } from "../../harness/roots.js";
+import { homeFolder } from "../../home/places.js";
+import type { Outcome } from "../../install/install.js";
+import { installCommand } from "../../install/runtime.js";
+import { inert } from "../../recall/safe.js";
+import { countTurns } from "../../store/queries.js";
+import { shortPath } from "../../system/paths.js";
+import { placeOf } from "../../system/project.js";
+import { counted } from "../../system/text.js";
+import { harnessOption, recorder, withExamples } from "../options.js";
+import { block, color, hint, print, printEach } from "../terminal.js";
+import { backfill } from "./capture.js";
+
+interface InstallFlags {
+  scope: "user" | "local";
+  harness?: string;
+  backfill: boolean;
+  recall?: boolean;
+  mcp?: boolean;
+  dryRun?: boolean;
+}
+
+function reportProblems(outcomes: Outcome[]): void {
+  for (const { harness, problem } of outcomes) {
+    if (!problem) continue;
+    hint(`${harness.label} was left untouched. ${problem}`);
+    process.exitCode = 1;
+  }
+}
+
+async function runInstall(flags: InstallFlags): Promise<void> {
+  const { install } = await import("../../install/install.js");
+  const place = flags.scope === "local" ? placeOf(process.env.INIT_CWD ?? process.cwd()) : undefined;
+  // Opened first: a store from a newer version stops the install before it changes anything.
+  const open = flags.dryRun ? undefined : await recorder();
+  const outcomes = await install({ ...flags, folder: place?.checkout ?? null, dryRun: flags.dryRun ?? false });
+  const installed = outcomes.filter((outcome) => !outcome.problem);
+  const lines = installed.flatMap(({ harness, settingsFile, changedFiles, notes }) => {
+    const changes = changedFiles.map((file) => shortPath(file)).join(", ");
+    const state = !changes
+      ? `already set up in ${shortPath(settingsFile)}`
+      : `${open ? "updated" : "would update"} ${changes}`;
+    return [
+      `${color.green("✓")} ${harness.label}: ${inert(state)}`,
+      ...notes.map((note) => `  ${color.yellow(inert(note))}`),
+    ];
+  });
+  if (open && installed.length > 0) {
+    const pathLine = installCommand();
+    const roots = knownRoots().filter(({ harness }) => installed.some((outcome) => outcome.harness === harness));
+    if (flags.backfill) await backfill(open, roots, { project: place?.project });
+    const { turns, sessions, projects } = countTurns(await open.reader(), {});
+    const recorded = `${counted(turns, "turn")} from ${counted(sessions, "session")} in ${counted(projects, "project")}`;
+    lines.push(
+      `${color.green("✓")} ${turns > 0 ? `Recorded ${recorded}` : "New turns will be recorded"}, in ${inert(shortPath(homeFolder()))}`,
+    );
+    if (pathLine)
+      lines.push(
+        "",
+        "To type the command, run this line and add it to your shell's profile:",
+        `  ${color.bold(pathLine)}`,
+      );
+    lines.push(
+      "",
+      "Try, in a project's folder:",
+      ...TRY.map(([command, what]) => `  session-recorder ${command.padEnd(22)}${color.dim(what)}`),
+    );
+  }
+  if (lines.length > 0) await print(lines.join("\n"));
+  reportProblems(outcomes);
+}
+
+const TRY = [
+  ["tail", "the latest turns"],
+  ["rescue", "what was I doing?"],
+  ['lookup -t "tax rate"', "search past sessions"],
+  ["doctor", "is recording working?"],
+] as const;
+
+async function runUninstall({ harness }: { harness?: string }): Promise<void> {
+  const { uninstall } = await import("../../install/install.js");
+  const outcomes = await uninstall(harness);
+  const lines = outcomes.flatMap(({ harness: { label }, changedFiles }) =>
+    changedFiles.length > 0 ? [`${label}: removed from ${changedFiles.map((file) => shortPath(file)).join(", ")}`] : [],
+  );
+  const kept = `Your recordings stay in ${shortPath(homeFolder())}. Delete that folder to remove them.`;
+  await print(inert([...(lines.length > 0 ? lines : ["No hooks were removed."]), kept].join("\n")));
+  reportProblems(outcomes);
+}
+
+function findingText({ check, level, text, cure }: Finding): string {
+  const mark = { ok: color.green("✓"), note: color.yellow("!"), problem: color.red("✗") }[level];
+  const margin = " ".repeat(16);
+  return `${mark} ${check.padEnd(14)}${block(text, margin).trimStart()}${cure ? `\n${color.bold(block(cure, margin))}` : ""}`;
+}
+
+async function runDoctor(flags: { fix?: boolean; json?: boolean }): Promise<void> {
+  const { examine } = await import("../../doctor/checks.js");
+  let findings = await examine();
+  if (flags.fix) {
+    const { fix } = await import("../../doctor/fix.js");
+    const done = await fix(findings);
+    for (const line of done) hint(line);
+    if (done.length > 0) findings = await examine();
+  }
+  await printEach(
+    findings.map(({ remedy: _, ...finding }) => finding),
+    flags,
+    findingText,
+  );
+  const problems = findings.filter((finding) => finding.level === "problem").length;
+  if (!flags.json) await print(problems > 0 ? `\n${counted(problems, "problem")}.` : "\nRecording works.");
+  if (problems > 0) process.exitCode = 1;
+}
+
+export function addSetupCommands(program: Command): void {
+  withExamples(
+    program.command("install"),
+    "install",
+    "install --harness codex --mcp",
+    "install --scope local --no-backfill",
+  )
+    .description("register the hooks with each harness found, and record its history")
+    .addOption(
+      new Option("--scope <scope>", "for every project, or only the current one")
+        .choices(["user", "local"])
+        .default("user"),
+    )
+    .addOption(harnessOption())
+    .option("--no-backfill", "record only sessions from now on")
+    .option("--recall", "also give the model the brief of a session that died")
+    .option("--no-recall", "stop doing so")
+    .option("--mcp", "register the MCP server too")
+    .option("--no-mcp", "remove it")
+    .option("--dry-run", "say what would change")
+    .action(runInstall);
+  withExamples(program.command("uninstall"), "uninstall", "uninstall --harness gemini")
+    .description("remove what install added, and keep the store")
+    .addOption(harnessOption())
+    .action(runUninstall);
+  withExamples(program.command("doctor"), "doctor", "doctor --fix")
+    .description("say whether recording works")
+    .option("--fix", "mend what can be mended")
+    .option("--json", "one JSON object per line")
+    .action(runDoctor);
+}

@@ -1,0 +1,139 @@
+// Which sessions on disk are old enough to delete. Planning changes nothing.
+import path from "node:path";
+import { headerOf, openOnDisk, type Places } from "../capture/disk.js";
+import type { Policy } from "../capture/policy.js";
+import { type Changed, changedFiles } from "../capture/scan.js";
+import { type FileHeader, readBatches, START } from "../derive/batch.js";
+import { CONTINUES } from "../harness/events.js";
+import type { Root } from "../harness/roots.js";
+import { describeSession, runningSessionIds } from "../recall/sessions.js";
+import type { Db } from "../store/db.js";
+import { fileAt } from "../store/files.js";
+import { sessionDependencies } from "../store/maintenance.js";
+import { type Scope, sessionNamed } from "../store/queries.js";
+import { realPath } from "../system/files.js";
+import { groupBy } from "../system/text.js";
+import { DAY_MS } from "../system/time.js";
+
+export interface Candidate {
+  harness: string;
+  session_id: string;
+  project: string | null;
+  /** The time of its last record. */
+  last_at: string;
+  age_days: number;
+  turns: number;
+  bytes: number;
+  files: string[];
+  /** Sessions whose files it cannot be resumed without. */
+  needs: string[];
+}
+
+export type Spared = "live" | "excluded or forgotten" | "behind a symlink" | "needed by a fork that stays";
+
+export interface CleanPlan {
+  sessions: Candidate[];
+  /** Old enough, but left alone. */
+  spared: { session: Candidate; reason: Spared }[];
+}
+
+interface Examined extends Changed {
+  header: FileHeader;
+  lastAt: string | null;
+  /** Turns and dependencies that the store does not know of yet. */
+  newTurns: number;
+  needs: string[];
+  isLinked: boolean;
+}
+
+/** A file that the store does not have in full is parsed here, since only its records tell its age. */
+function examine(db: Db, root: string, found: Changed, places: Places): Examined {
+  const stored = fileAt(db, found.path);
+  const isLinked = realPath(found.path) !== path.join(realPath(root), path.relative(root, found.path));
+  if (stored?.size === found.bytes && stored.ctime === Math.floor(found.ctime)) {
+    return { ...found, header: stored, lastAt: stored.last_at, newTurns: 0, needs: [], isLinked };
+  }
+  const examined: Examined = {
+    ...found,
+    header: headerOf(found.harness, found.path, places),
+    lastAt: null,
+    newTurns: 0,
+    needs: [],
+    isLinked,
+  };
+  const disk = openOnDisk(found.path);
+  if (!disk) return examined;
+  try {
+    for (const { to, entries, links } of readBatches(examined.header, disk, START)) {
+      examined.lastAt = to.last_at;
+      examined.newTurns += entries.filter(
+        ({ event, start }) => event.kind === "request" && start >= (stored?.parsed ?? 0),
+      ).length;
+      for (const [alias, target] of links) if (alias.startsWith(CONTINUES)) examined.needs.push(target);
+    }
+  } finally {
+    disk.close();
+  }
+  return examined;
+}
+
+export function planClean(db: Db, policy: Policy, roots: readonly Root[], scope: Scope, days: number): CleanPlan {
+  const places: Places = new Map();
+  const files = roots.flatMap(({ harness, root }) =>
+    changedFiles(harness, root, new Map(), 0).map((found) => examine(db, root, found, places)),
+  );
+  const dependencies = groupBy(sessionDependencies(db), (it) => it.session);
+  const running = runningSessionIds();
+  const plan: CleanPlan = { sessions: [], spared: [] };
+  const staying: Candidate[] = [];
+
+  for (const group of groupBy(files, ({ header }) => `${header.harness} ${header.session_id}`).values()) {
+    const { header } = group.find((file) => file.header.role === "main") ?? (group[0] as Examined);
+    const row = sessionNamed(db, header.harness, header.session_id);
+    // A file's time counts only where no record has one.
+    const last_at =
+      group
+        .flatMap((file) => file.lastAt ?? [])
+        .sort()
+        .at(-1) ?? new Date(Math.max(...group.map((file) => file.mtime))).toISOString();
+    const session: Candidate = {
+      harness: header.harness,
+      session_id: header.session_id,
+      project: header.project,
+      last_at,
+      age_days: Math.floor((Date.now() - Date.parse(last_at)) / DAY_MS),
+      turns: group.reduce((sum, file) => sum + file.newTurns, row?.turns ?? 0),
+      bytes: group.reduce((sum, file) => sum + file.bytes, 0),
+      files: group.map((file) => file.path),
+      needs: [...group.flatMap((file) => file.needs), ...(dependencies.get(row?.id ?? 0)?.map((it) => it.needs) ?? [])],
+    };
+    const isAsked =
+      (scope.project ?? header.project) === header.project &&
+      last_at >= (scope.since ?? "") &&
+      last_at < (scope.until ?? "9");
+    if (!isAsked || Date.now() - Date.parse(last_at) < days * DAY_MS) {
+      staying.push(session);
+      continue;
+    }
+    let reason: Spared | undefined;
+    if (group.some((file) => file.isLinked)) reason = "behind a symlink";
+    if (group.some((file) => policy.objection(file.header))) reason = "excluded or forgotten";
+    if (running.has(session.session_id) || (row && describeSession(db, row).state === "live")) reason = "live";
+    if (reason) plan.spared.push({ session, reason });
+    else plan.sessions.push(session);
+  }
+  spareNeeded(plan, [...staying, ...plan.spared.map(({ session }) => session)]);
+  plan.sessions.sort((a, b) => (a.last_at < b.last_at ? -1 : 1));
+  return plan;
+}
+
+/** Moves what a staying session needs, and what that needs in turn, from the plan to the spared. */
+function spareNeeded(plan: CleanPlan, staying: Candidate[]): void {
+  for (const { needs } of staying) {
+    for (const session of plan.sessions.filter((it) => needs.includes(it.session_id))) {
+      plan.sessions.splice(plan.sessions.indexOf(session), 1);
+      plan.spared.push({ session, reason: "needed by a fork that stays" });
+      staying.push(session);
+    }
+  }
+}

@@ -1,0 +1,214 @@
+// Puts archived files back, where their harness resumes them or in a folder of the person's choice.
+import fs from "node:fs";
+import path from "node:path";
+import pMap from "p-map";
+import { NEWLINE } from "../derive/lines.js";
+import type { FreshnessMark, Harness } from "../harness/harness.js";
+import { harnessNamed } from "../harness/index.js";
+import { knownRoots } from "../harness/roots.js";
+import { archivedPieces, crcOfPrefix } from "../store/archive.js";
+import type { Db } from "../store/db.js";
+import { filesOfSession, type StoredFile } from "../store/files.js";
+import { sessionDependencies } from "../store/maintenance.js";
+import { turnsInFile } from "../store/parts.js";
+import { type SessionRow, sessionNamed } from "../store/queries.js";
+import { errorMessage } from "../system/errors.js";
+import { isWithin, makePrivateFolder, PRIVATE_FILE, realPath, temporaryName } from "../system/files.js";
+import { counted, groupBy } from "../system/text.js";
+import { CONCURRENCY, compareWithArchive } from "./compare.js";
+
+export interface Restored {
+  row: SessionRow;
+  written: string[];
+  /** Already there, with everything that the archive has. */
+  present: string[];
+  notes: string[];
+  problems: string[];
+}
+
+/** The sessions, and every session whose files one of them cannot be resumed without. */
+export function withDependencies(db: Db, rows: readonly SessionRow[]): SessionRow[] {
+  const dependencies = groupBy(sessionDependencies(db), (it) => it.session);
+  const all = new Map(rows.map((row) => [row.id, row]));
+  for (const row of all.values()) {
+    for (const { needs } of dependencies.get(row.id) ?? []) {
+      const needed = sessionNamed(db, row.harness, needs);
+      if (needed && !all.has(needed.id)) all.set(needed.id, needed);
+    }
+  }
+  return [...all.values()];
+}
+
+export function restore(db: Db, rows: readonly SessionRow[], to: string | undefined): Promise<Restored[]> {
+  const roots = knownRoots();
+  const listed = to ? [] : roots.filter(({ harness }) => rows.some((row) => row.harness === harness.name));
+  const onDisk = groupBy(
+    listed.flatMap(({ harness, root }) => harness.list(root).files),
+    (file) => path.basename(file),
+  );
+  const restoreOne = async (row: SessionRow): Promise<Restored> => {
+    const result: Restored = { row, written: [], present: [], notes: [], problems: [] };
+    const files = filesOfSession(db, row.harness, row.session_id);
+    const ownRoots = roots.filter(({ harness }) => harness.name === row.harness).map(({ root }) => root);
+    try {
+      await (to ? writeOut(db, files, to, result) : putInPlace(db, files, { roots: ownRoots, onDisk }, result));
+    } catch (error) {
+      result.problems.push(errorMessage(error));
+    }
+    return result;
+  };
+  return pMap(rows, restoreOne, { concurrency: CONCURRENCY });
+}
+
+/** Each file that the session had, as its generations, the newest last. */
+function lineages(files: StoredFile[]): StoredFile[][] {
+  const latest = files.filter((file) => file.current);
+  // A generation from before a move has the old folder in its name.
+  const heirOf = (file: StoredFile): string =>
+    latest.some((it) => it.name === file.name)
+      ? file.name
+      : (latest.find((it) => path.basename(it.name) === path.basename(file.name))?.name ?? file.name);
+  return [...groupBy(files, heirOf).values()].map((generations) =>
+    generations.sort((a, b) => a.current - b.current || a.id - b.id),
+  );
+}
+
+async function writeOut(db: Db, files: StoredFile[], folder: string, result: Restored): Promise<void> {
+  for (const generations of lineages(files)) {
+    for (const [index, file] of generations.entries()) {
+      const name = index === generations.length - 1 ? file.name : `${file.name}.generation-${index + 1}`;
+      await place(db, file, { folder, name, isExact: true }, result);
+    }
+  }
+}
+
+interface Surroundings {
+  /** The harness's folders on this machine. The first is its usual one. */
+  roots: string[];
+  /** Its transcripts, by file name. */
+  onDisk: Map<string, string[]>;
+}
+
+async function putInPlace(
+  db: Db,
+  files: StoredFile[],
+  { roots, onDisk }: Surroundings,
+  result: Restored,
+): Promise<void> {
+  const harness = harnessNamed(result.row.harness);
+  const choices = lineages(files).flatMap((generations) => {
+    const newest = generations.at(-1) as StoredFile;
+    const file = fullestOf(db, generations, result);
+    const root = roots.find((it) => isWithin(it, newest.path)) ?? harness.root();
+    const name = harness.restoreName
+      ? harness.restoreName(root, { ...newest, turns: turnsInFile(db, file.id).length })
+      : newest.name;
+    if (name === null)
+      result.notes.push(
+        `${path.basename(newest.name)} holds no conversation, and was left out: ${harness.label} would delete the session for it.`,
+      );
+    return name === null ? [] : [{ file, root, name }];
+  });
+  for (const { file, root, name } of choices.filter((choice) => choice.file.role === "main")) {
+    const elsewhere = fs.existsSync(path.join(root, name)) ? undefined : await findElsewhere(db, file, files, onDisk);
+    if (!elsewhere) continue;
+    // A second copy would leave the harness with two sessions of one id.
+    result.present.push(elsewhere);
+    result.notes.push(`The session now lives in ${elsewhere}, so nothing was written.`);
+    return;
+  }
+  for (const { file, root, name } of choices) await place(db, file, { folder: root, name, harness }, result);
+}
+
+/** A file of the same name in another folder is this session, unless the archive knows it as a different file. */
+async function findElsewhere(
+  db: Db,
+  file: StoredFile,
+  files: StoredFile[],
+  onDisk: Map<string, string[]>,
+): Promise<string | undefined> {
+  for (const other of onDisk.get(path.basename(file.name)) ?? []) {
+    const isArchivedApart = files.some((it) => it.current && it.path === other && it.id !== file.id);
+    if (!isArchivedApart || (await compareWithArchive(db, file, other)) !== "different") return other;
+  }
+  return undefined;
+}
+
+/** The newest generation, unless it lacks turns that an earlier and fuller one has. */
+function fullestOf(db: Db, generations: StoredFile[], result: Restored): StoredFile {
+  const newest = generations.at(-1) as StoredFile;
+  if (generations.length === 1 || newest.role === "side") return newest;
+  const ranked = generations.map((file) => ({ file, turns: turnsInFile(db, file.id) }));
+  const kept = new Set(ranked.at(-1)?.turns);
+  const best = ranked.sort((a, b) => b.turns.length - a.turns.length || b.file.size - a.file.size)[0];
+  if (!best || best.file === newest) return newest;
+  const lacking = best.turns.filter((turn) => !kept.has(turn)).length;
+  const isMerelyCut =
+    lacking === 0 && newest.size < best.file.size && crcOfPrefix(db, best.file, newest.size) === newest.crc;
+  if (lacking === 0 && !isMerelyCut) return newest;
+  const lack = lacking > 0 ? `lacks ${counted(lacking, "earlier turn")}` : "is cut short";
+  result.notes.push(
+    `The newest generation of ${path.basename(newest.name)} ${lack}, so the fullest was chosen. --to DIR writes them all.`,
+  );
+  return best.file;
+}
+
+interface Destination {
+  folder: string;
+  name: string;
+  /** Only the same bytes count as being there already. */
+  isExact?: boolean;
+  harness?: Harness;
+}
+
+/** An existing file is replaced only if it is a beginning of the archived one. */
+async function place(
+  db: Db,
+  file: StoredFile,
+  { folder, name, isExact, harness }: Destination,
+  result: Restored,
+): Promise<void> {
+  const target = path.join(folder, name);
+  // Names come from the store, which may have been imported. The harness's top folders may be links, but nothing below.
+  const top = path.join(folder, harness ? (name.split("/")[0] ?? "") : "");
+  const link = fs.lstatSync(target, { throwIfNoEntry: false });
+  const isSafe =
+    !name.split(/[\\/]/).includes("..") &&
+    isWithin(realPath(top), realPath(target)) &&
+    (!harness || harness.folders.includes(path.basename(top)));
+  const comparison = link && (await compareWithArchive(db, file, target));
+  if (comparison === "same" || (comparison === "longer" && !isExact)) result.present.push(target);
+  else if (!isSafe || link?.isSymbolicLink())
+    result.problems.push(`${target} leads outside ${folder}, so it was not written.`);
+  else if (comparison === undefined || comparison === "shorter") {
+    await write(db, file, target, harness?.freshen?.(folder, file, file.last_at));
+    result.written.push(target);
+  } else
+    result.problems.push(
+      `${target} exists with other content, and was left alone. Move it away, or use --to with a new folder.`,
+    );
+}
+
+/** The new file's time is now, which keeps Claude Code's sweep off it for a whole retention period. */
+async function write(db: Db, file: StoredFile, target: string, mark: FreshnessMark | undefined): Promise<void> {
+  const temporary = temporaryName(target);
+  makePrivateFolder(path.dirname(target));
+  const descriptor = fs.openSync(temporary, "wx", PRIVATE_FILE);
+  try {
+    let endsInNewline = true;
+    try {
+      for await (const { bytes } of archivedPieces(db, [file])) {
+        fs.writeFileSync(descriptor, bytes);
+        endsInNewline = bytes.at(-1) === NEWLINE;
+      }
+      if (mark && "append" in mark) fs.writeFileSync(descriptor, `${endsInNewline ? "" : "\n"}${mark.append}`);
+    } finally {
+      fs.closeSync(descriptor);
+    }
+    if (mark && "replace" in mark)
+      fs.writeFileSync(temporary, fs.readFileSync(temporary, "latin1").replace(...mark.replace), "latin1");
+    fs.renameSync(temporary, target);
+  } finally {
+    fs.rmSync(temporary, { force: true });
+  }
+}
