@@ -26,6 +26,8 @@ export interface Failure {
   output: string;
   /** A later run of the same command in this turn succeeded. */
   mended?: boolean;
+  /** Other commands of this turn that succeeded after it. */
+  successesSince?: number;
 }
 
 export interface Part {
@@ -42,6 +44,7 @@ export interface Part {
   branch?: string;
   model?: string;
   status: Status;
+  isEndAssumed?: boolean;
   superseded?: boolean;
   followups: string[];
   queued: string[];
@@ -133,6 +136,7 @@ function apply(part: Part, { event, start }: Entry): void {
       break;
     case "status":
       part.status = event.status;
+      part.isEndAssumed = event.isAssumed || undefined;
       part.superseded = undefined;
       break;
     case "branch":
@@ -184,13 +188,15 @@ function applyResult(part: Part, result: Result): void {
   delete part.pending[`#${result.id}`];
   const { tool, target, isCommand } = call;
   if (result.failed) {
-    part.failures.push({ tool, target, isCommand, output: clip(result.output.trim(), FAILURE_CHARACTERS) });
+    const output = clip(result.output.trim(), FAILURE_CHARACTERS);
+    part.failures.push({ tool, target, isCommand: isCommand && !result.didNotRun, output });
     return;
   }
   if (call.reads) part.files_read.push(call.reads);
   for (const path of changedPaths(call.writes, result)) part.files.push(path);
   const lastFailure = isCommand ? part.failures.findLast((failure) => failure.isCommand) : undefined;
   if (lastFailure?.target === target) lastFailure.mended = true;
+  else if (lastFailure) lastFailure.successesSince = (lastFailure.successesSince ?? 0) + 1;
 }
 
 function changedPaths(intended: string[] | undefined, result: Result): string[] {

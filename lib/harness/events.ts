@@ -32,6 +32,8 @@ export interface Result {
   kind: "result";
   id: string;
   failed: boolean;
+  /** It was refused or cancelled, so its failure says nothing about the work. */
+  didNotRun?: boolean;
   output: string;
   /** What it did change, where the result knows better than the call. */
   edits?: Edit[];
@@ -50,7 +52,8 @@ export type TurnEvent =
   | { kind: "note"; text: string }
   | Call
   | Result
-  | { kind: "status"; status: Status }
+  /** `isAssumed`: the format does not say that the turn ended, but nothing has followed the text. */
+  | { kind: "status"; status: Status; isAssumed?: boolean }
   /** Another turn began. This one, if still open, was interrupted. */
   | { kind: "superseded" }
   | { kind: "branch"; name: string }

@@ -1,7 +1,8 @@
 // The hand-off as Markdown, within a fixed budget however long the session was.
+import type { PendingCall } from "../derive/part.js";
 import { harnessNamed } from "../harness/index.js";
 import { shortPath } from "../system/paths.js";
-import { clip, counted, oneLine } from "../system/text.js";
+import { clip, counted, groupBy, oneLine } from "../system/text.js";
 import { localTime } from "../system/time.js";
 import type { Turn } from "../turn.js";
 import type { Handoff } from "./handoff.js";
@@ -12,6 +13,8 @@ import { inert, mapTexts } from "./safe.js";
 const BUDGET_TOKENS = 1500;
 /** Each section's share is scaled by these in turn, until the whole fits. */
 const SCALES = [2, 1.5, 1.2, 1, 0.8, 0.65, 0.5, 0.35, 0.2, 0.1];
+
+const SHORT_REPLY_CHARACTERS = 400;
 
 /** Errs high: prose with paths and code takes 3.7 characters a token, and other scripts up to one each. */
 export function estimateTokens(text: string): number {
@@ -57,7 +60,7 @@ class Brief {
         section(stated.length > 0 ? "Last request" : "Goal and last request", this.exchange(this.last, 800, 0)),
       section("Where it stopped", ...this.ending()),
       section("Open to-dos", this.todos()),
-      section("Plan", plan && quoted(this.excerpt(plan, 600))),
+      plan && section(`Plan, made ${ago(plan.turns_ago)}`, quoted(this.excerpt(plan.text, plan.turns_ago > 1 ? 300 : 600))),
       section("Files changed", this.files()),
       section("Last failing command", this.failure()),
       section(
@@ -82,7 +85,7 @@ class Brief {
     const compact = text
       .trim()
       .replace(/\n\s*\n/g, "\n")
-      .replace(/[ \t]{3,}/g, "  ");
+      .replace(/[ \t]{9,}/g, "  ");
     const limit = Math.max(60, this.share(characters));
     if (compact.length <= limit) return compact;
     const tail = compact
@@ -130,47 +133,39 @@ class Brief {
       .trimEnd();
   }
 
-  private ending(): (string | false)[] {
-    const { session, unfinished_calls, unfinished_edits, undelivered, last_words, last_commands } = this.handoff;
-    if (!this.last || this.last.prompt_only) return [];
-    const { status } = this.last;
-    const where =
-      unfinished_calls.length > 0
-        ? " in a tool call that has no result. Check whether it took effect:"
-        : " before the agent finished.";
-    const headline = {
-      complete: "The last turn finished.",
+  private headline({ status }: Turn): string {
+    const { session, unfinished_calls, is_end_assumed } = this.handoff;
+    const mayHaveActed = unfinished_calls.some((call) => call.writes || call.isCommand);
+    const inCall = ` in a tool call that has no result${mayHaveActed ? ". Check whether it took effect" : ""}:`;
+    const where = unfinished_calls.length > 0 ? inCall : " before the agent finished.";
+    return {
+      complete: is_end_assumed ? "The record ends on the words below. This version logs no end of turn, so it may have been cut off." : "The last turn finished.",
       open: session.state === "live" ? "The last turn is still running." : `**Cut off**${where}`,
       interrupted: `**Interrupted**${where}`,
       error: `**Stopped by an API error**${where}`,
     }[status];
-    const isDone = status === "complete";
-    const steps = isDone ? [] : last_words.slice(0, -1).map((text) => `> ${this.line(text, 160)}\n>\n`);
-    const lastWords = last_words.at(-1);
+  }
+
+  private ending(): (string | false)[] {
+    const { session, unfinished_calls, unfinished_edits, undelivered, last_words, last_commands } = this.handoff;
+    if (!this.last || this.last.prompt_only) return [];
+    const lastWords = last_words.at(-1) ?? "";
+    // A short last word is a step or an aside, and needs those before it.
+    const isConclusion = this.last.status === "complete" && lastWords.length > SHORT_REPLY_CHARACTERS;
+    const steps = isConclusion ? [] : last_words.slice(0, -1).map((text) => `> ${this.line(text, 160)}\n>\n`);
+    const call = ({ tool, target }: PendingCall): string => `${tool} ${target && codeSpan(this.line(shortPath(target, session.project), 300))}`;
+    const edits = [...groupBy(unfinished_edits, (edit) => edit.path)].slice(0, 2).map(([path, group]) => {
+      const changes = group.map((edit) => aroundChanges(edit.diff)).join("\n@@\n");
+      return `The unfinished edit of ${this.path(path)}:\n\n${fenced(clip(changes, this.share(500) + 40), "diff")}`;
+    });
+    const commands = last_commands.slice(-this.share(3)).map((command) => `- ${codeSpan(this.line(command, 110))}`);
     return [
-      headline,
-      this.list(
-        unfinished_calls,
-        4,
-        ({ tool, target, writes }) =>
-          `${tool} ${target && (writes?.length === 1 ? this.path(target) : codeSpan(this.line(target, 300)))}`,
-      ),
-      ...unfinished_edits
-        .slice(0, 2)
-        .map(
-          ({ path, diff }) =>
-            `The unfinished edit of ${this.path(path)}:\n\n${fenced(clip(diff, this.share(400) + 40), "diff")}`,
-        ),
-      undelivered.length > 0 &&
-        `Typed, but never delivered:\n\n${this.list(undelivered, 3, (text) => this.line(text, 200))}`,
-      lastWords !== undefined &&
-        `The agent's last words:\n\n${steps.join("")}${quoted(this.excerpt(lastWords, isDone ? 1100 : 500))}`,
-      !isDone &&
-        last_commands.length > 0 &&
-        `Its last commands:\n\n${last_commands
-          .slice(-this.share(3))
-          .map((it) => `- ${codeSpan(this.line(it, 110))}`)
-          .join("\n")}`,
+      this.headline(this.last),
+      this.list(unfinished_calls, 4, call),
+      ...edits,
+      undelivered.length > 0 && `Typed, but never delivered:\n\n${this.list(undelivered, 3, (text) => this.line(text, 200))}`,
+      lastWords && `The agent's last words:\n\n${steps.join("")}${quoted(this.excerpt(lastWords, isConclusion ? 1100 : 500))}`,
+      !isConclusion && commands.length > 0 && `Its last commands:\n\n${commands.join("\n")}`,
     ];
   }
 
@@ -191,11 +186,21 @@ class Brief {
   private failure(): string | null {
     const failure = this.handoff.last_failure;
     if (!failure) return null;
-    const when = failure.turns_ago === 0 ? "in the last turn" : `${counted(failure.turns_ago, "turn")} before the last`;
-    const command = `${codeSpan(this.line(failure.target, 200))}, ${when}`;
+    const command = `${codeSpan(this.line(failure.target, 200))}, ${ago(failure.turns_ago)}`;
     if (failure.mended) return `${command}. It passed when run again.`;
-    return failure.output ? `${command}:\n\n${fenced(this.excerpt(failure.output, 400))}` : `${command}.`;
+    const since = failure.successesSince ? ` ${counted(failure.successesSince, "other command")} ran since, and may have dealt with it.` : "";
+    return paragraphs(`${command}.${since}`, failure.output && fenced(this.excerpt(failure.output, since ? 200 : 400)));
   }
+}
+
+function ago(turns: number): string {
+  return turns === 0 ? "in the last turn" : `${counted(turns, "turn")} before the last`;
+}
+
+/** The changed lines of a diff, each with one line on either side. */
+function aroundChanges(diff: string): string {
+  const lines = diff.split("\n");
+  return lines.filter((_, index) => [-1, 0, 1].some((step) => /^[+-]/.test(lines[index + step] ?? ""))).join("\n");
 }
 
 function section(title: string, ...blocks: (string | false | null | undefined)[]): string {

@@ -15,7 +15,7 @@ import { type FileDiff, TimelineReader } from "./timeline.js";
 const RECENT_TURNS = 4;
 /** A session often opens with "hi" or a command, and states its goal in the next request. */
 const OPENING_TURNS = 3;
-const TELLING_REQUEST_CHARACTERS = 30;
+const TELLING_REQUEST_CHARACTERS = 20;
 const LAST_STEPS = 5;
 
 export interface Handoff {
@@ -29,6 +29,8 @@ export interface Handoff {
   /** What the agent said in the last turn, oldest first. */
   last_words: string[];
   last_commands: string[];
+  /** The transcript stops at a text, in a format that does not mark the end of a turn. */
+  is_end_assumed: boolean;
   /** Calls that had begun when the record ends. */
   unfinished_calls: PendingCall[];
   unfinished_edits: FileDiff[];
@@ -36,7 +38,7 @@ export interface Handoff {
   undelivered: string[];
   open_todos: { text: string; status: string }[];
   done_todos: number;
-  plan: string | null;
+  plan: { text: string; turns_ago: number } | null;
   /** The latest first. */
   files: string[];
   last_failure: (Failure & { turns_ago: number }) | null;
@@ -85,6 +87,7 @@ export async function handoffOf(db: Db, row: SessionRow, endCommand: string | un
     branch: [...goal, ...recent].findLast((turn) => turn.branch)?.branch ?? null,
     goal,
     recent,
+    is_end_assumed: sources?.own.isEndAssumed === true && session.state !== "ended",
     unfinished_edits: last && unfinished.some((call) => call.writes) ? await unfinishedEdits(db, last.fingerprint) : [],
     ...masked({
       last_words: distinct([...(sources?.own.texts ?? []), last?.response ?? ""])
@@ -93,7 +96,7 @@ export async function handoffOf(db: Db, row: SessionRow, endCommand: string | un
       last_commands: sources?.own.commands.slice(-LAST_STEPS) ?? [],
       unfinished_calls: unfinished,
       undelivered: sources?.own.queued ?? [],
-      ...intentions(db, row),
+      ...intentions(db, row, fingerprints),
       files: filesChangedBy(db, fingerprints),
       last_failure: lastFailure(db, fingerprints),
     }),
@@ -102,6 +105,7 @@ export async function handoffOf(db: Db, row: SessionRow, endCommand: string | un
 }
 
 function statesAGoal({ request }: Turn): boolean {
+  if (request.startsWith("!")) return false;
   return request.length >= TELLING_REQUEST_CHARACTERS || /[^\0-\u2e7f]{6}/.test(request);
 }
 
@@ -111,13 +115,13 @@ async function unfinishedEdits(db: Db, fingerprint: string): Promise<FileDiff[]>
   return all.flatMap((step) => (step.kind === "tool" && step.outcome === "unfinished" ? step.edits : []));
 }
 
-function intentions(db: Db, row: SessionRow): Pick<Handoff, "open_todos" | "done_todos" | "plan"> {
+function intentions(db: Db, row: SessionRow, fingerprints: string[]): Pick<Handoff, "open_todos" | "done_todos" | "plan"> {
   let todos: Part["todos"];
-  let plan: string | null = null;
+  let plan: Handoff["plan"] = null;
   for (const fingerprint of fingerprintsWithPlans(db, row.id)) {
     const own = sourcesOf(db, fingerprint)?.own;
     if (own?.todos) todos = amendTodos(todos, own.todos);
-    plan = own?.plan ?? plan;
+    if (own?.plan) plan = { text: own.plan, turns_ago: fingerprints.length - 1 - fingerprints.indexOf(fingerprint) };
   }
   const items = Object.values(todos?.items ?? {}).flatMap(({ text, status = "pending" }) =>
     text ? [{ text, status }] : [],
@@ -137,7 +141,8 @@ function lastFailure(db: Db, fingerprints: string[]): Handoff["last_failure"] {
     const failure = [...sources.agents, sources.own].flatMap((part) => part.failures).findLast((it) => it.isCommand);
     if (failure) {
       const mended = failure.mended || later.some((part) => part.commands.includes(failure.target));
-      return { ...failure, mended, turns_ago: turnsAgo };
+      const successesSince = later.reduce((sum, part) => sum + part.commands.length, failure.successesSince ?? 0);
+      return { ...failure, mended, successesSince, turns_ago: turnsAgo };
     }
     later.push(sources.own);
   }

@@ -232,7 +232,8 @@ export class ClaudeReader implements Reader {
     this.emit({ kind: "usage", message: id, model: asText(message.model), tokens: tokensOf(message), bySubagent });
     if (bySubagent) return;
     this.noteBranch(record);
-    this.setStatus(record.isAbortedMidStream ? "interrupted" : statusAfter(blocks, asText(message.stop_reason)));
+    const status = record.isAbortedMidStream ? "interrupted" : statusAfter(blocks, asText(message.stop_reason));
+    this.emit({ kind: "status", status, isAssumed: status === "complete" && !message.stop_reason });
   }
 
   private call(block: Json, cwd: string, bySubagent: boolean): void {
@@ -246,14 +247,14 @@ export class ClaudeReader implements Reader {
   }
 }
 
-/** Older versions leave `stop_reason` null, so there a text is the end until more follows. */
+/** Older versions leave `stop_reason` null, so there a text is the end until more follows, unless it ends in a colon. */
 function statusAfter(blocks: Json[], stopReason: string): Status {
   if (["tool_use", "max_tokens", "pause_turn"].includes(stopReason)) return "open";
   if (blocks.some((block) => block.type === "tool_use")) return "open";
   // A thinking record carries `end_turn` before the text is written.
   const last = blocks.at(-1)?.text;
   if (blocks.length > 0 && typeof last !== "string") return "open";
-  return asText(last).trim() || stopReason ? "complete" : "open";
+  return stopReason || /[^:\s]$/.test(asText(last).trimEnd().slice(-1)) ? "complete" : "open";
 }
 
 function tokensOf(message: Json): Tokens {

@@ -4,6 +4,7 @@ import { absolutePath, targetOf, textsOf, todoList } from "../common.js";
 import type { Call, Edit, Result, TurnEvent } from "../events.js";
 
 export const AGENT_TOOLS = ["Agent", "Task"];
+const NOT_RUN = /^(?:<tool_use_error>|The user doesn't want to|\[Request interrupted)/;
 
 export function callOf(block: Json, cwd: string): Call {
   const tool = asText(block.name) || "unknown";
@@ -46,6 +47,7 @@ export function intentOf(call: Call): TurnEvent | undefined {
 export function resultOf(block: Json, details: Json, cwd: string): Result {
   const output = textsOf(block.content).join("\n");
   const result: Result = { kind: "result", id: asText(block.tool_use_id), failed: block.is_error === true, output };
+  if (result.failed) return { ...result, didNotRun: NOT_RUN.test(output) };
   const hunks = asList(details.structuredPatch).map(asObject);
   if (hunks.length === 0 || !asText(details.filePath)) return result;
   return {

@@ -43,5 +43,5 @@ function resultOf(entry: Json, call: Call): Result {
   const text = responses.map((response) => asText(response.output) || asText(response.error)).join("\n");
   const output = text.replace(/<\/?untrusted_context>\n?/g, "");
   const failed = entry.status !== "success" || (call.command !== undefined && /^Exit Code: -?[1-9]/m.test(output));
-  return { kind: "result", id: call.id, failed, output };
+  return { kind: "result", id: call.id, failed, didNotRun: entry.status === "cancelled", output };
 }
