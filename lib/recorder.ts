@@ -2,8 +2,8 @@
 import fs from "node:fs";
 import { captureBacklog, findBacklog, markCaughtUp } from "./capture/catch-up.js";
 import { mergeFallback, replayFallback } from "./capture/merge-fallback.js";
+import { rebuildInParallel } from "./capture/parallel.js";
 import { Policy } from "./capture/policy.js";
-import { rebuild } from "./capture/rebuild.js";
 import { Sink } from "./capture/sink.js";
 import { PARSER_VERSION } from "./derive/batch.js";
 import { readInstalls } from "./home/installs.js";
@@ -38,11 +38,7 @@ export class Recorder {
     recoverAsides();
     this.sink = new Sink({
       waitMs: LOCK_WAIT_MS,
-      upgrade(db) {
-        warn("Upgrading the store for this version…");
-        migrate(db);
-        db.write(() => parserVersion(db) < PARSER_VERSION && rebuild(db));
-      },
+      upgrade: migrate,
     });
     if (this.sink.trouble?.trouble === "newer") throw this.sink.trouble;
   }
@@ -58,6 +54,10 @@ export class Recorder {
     const { db, trouble } = this.sink;
     if (!db || trouble) return;
     try {
+      if (parserVersion(db) < PARSER_VERSION) {
+        this.warn("This version reads transcripts differently. Rebuilding the turns from the archive…");
+        await rebuildInParallel(db);
+      }
       if (hasFallback()) await mergeFallback(db, this.policy);
       if (fs.existsSync(inHome("forgetting"))) finishForgetting(db);
     } catch (error) {
@@ -105,11 +105,11 @@ export class Recorder {
   }
 
   /** Merges the small chunks that hooks wrote for sessions that are over. */
-  async compact(): Promise<void> {
+  compact(): void {
     const { db, trouble } = this.sink;
     if (!db || trouble) return;
     const files = fragmentedFiles(db);
-    for (const file of files) await repack(db, file);
+    for (const file of files) repack(db, file);
     if (files.length > 0) shrink(db);
   }
 

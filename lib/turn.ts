@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { sha256Hex } from "./system/hash.js";
 
 /** `open` means that no end was recorded. */
 export type Status = "complete" | "interrupted" | "error" | "open";
@@ -56,7 +56,7 @@ const FINGERPRINT_HEX_DIGITS = 24;
 
 /** A turn's identity: its harness and the id of the record that opened it. Replies, paths and sessions change. */
 export function fingerprint(harness: string, openingRecordId: string): string {
-  return hash("sha256", `${harness}\n${openingRecordId}`).slice(0, FINGERPRINT_HEX_DIGITS);
+  return sha256Hex(`${harness}\n${openingRecordId}`).slice(0, FINGERPRINT_HEX_DIGITS);
 }
 
 export function sumUsage(usages: Iterable<Usage>): Usage {

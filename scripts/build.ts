@@ -16,6 +16,7 @@ const LAZY: Record<string, string> = {
   "chrono-node": "chrono-node",
   "cli-progress": "cli-progress",
   diff: "diff",
+  "./wide-text.js": "./lib/cli/wide-text.ts",
   "smol-toml": "smol-toml",
   "node-sqlite3-wasm": "node-sqlite3-wasm",
   "@exodus/bytes/encoding-lite.js": "@exodus/bytes/encoding-lite.js",
@@ -29,8 +30,30 @@ const splitLazyImports: esbuild.Plugin = {
   name: "split-lazy-imports",
   setup(build) {
     build.onResolve({ filter: /./ }, ({ path: specifier, kind }) =>
-      kind === "dynamic-import" && specifier in LAZY ? { path: `./${lazyFile(specifier)}`, external: true } : undefined,
+      ["dynamic-import", "require-call"].includes(kind) && specifier in LAZY
+        ? { path: `./${lazyFile(specifier)}`, external: true }
+        : undefined,
     );
+  },
+};
+
+/**
+ * esbuild copies every property of a built-in module for each default import of it, which cost a hook 1.4 ms. And
+ * commander loads child_process, for a kind of subcommand that is not used here.
+ */
+const leanBuiltins: esbuild.Plugin = {
+  name: "lean-builtins",
+  setup(build) {
+    const namespace = "lean";
+    build.onResolve({ filter: /^node:(?:fs|path|os|vm)$/ }, ({ path: name, kind }) =>
+      kind === "import-statement" ? { path: name, namespace } : undefined,
+    );
+    build.onResolve({ filter: /^node:child_process$/ }, ({ importer }) =>
+      importer.includes("commander") ? { path: "unused", namespace } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace }, ({ path: name }) => ({
+      contents: name === "unused" ? "" : `export default require("${name}")`,
+    }));
   },
 };
 
@@ -47,8 +70,7 @@ const forNode: esbuild.BuildOptions = {
   format: "cjs",
   target: "node20",
   mainFields: ["module", "main"],
-  minifyWhitespace: true,
-  minifySyntax: true,
+  minify: process.env.READABLE_BUNDLES === undefined,
   define: { BUNDLED: "true" },
   supported: { "dynamic-import": false },
   // The addon is loaded by its path, so the package that would search for it is never needed.
@@ -62,7 +84,7 @@ function bundle(name: string, entry: string): Promise<esbuild.BuildResult> {
     ...wrapper,
     entryPoints: [entry],
     outfile: path.join(dist, name + BUNDLE_SUFFIX),
-    plugins: [splitLazyImports],
+    plugins: [splitLazyImports, leanBuiltins],
   });
 }
 
@@ -87,9 +109,13 @@ async function build(): Promise<void> {
   const results = await Promise.all([
     bundle("cli", "lib/cli/entry.ts"),
     ...HOOKS.map((hook) => bundle(hook, `hooks/${hook}.ts`)),
-    script("session-recorder.cjs", "lib/cli/launch.ts", { banner: { js: "#!/usr/bin/env node" } }),
-    script("hook.cjs", "lib/hook/launch.ts"),
-    ...Object.entries(LAZY).map(([specifier, entry]) => script(lazyFile(specifier), entry, { minify: true })),
+    script("session-recorder.cjs", "lib/cli/launch.ts", {
+      plugins: [leanBuiltins],
+      banner: { js: "#!/usr/bin/env node" },
+    }),
+    script("hook.cjs", "lib/hook/launch.ts", { plugins: [leanBuiltins] }),
+    bundle("worker", "lib/capture/worker.ts"),
+    ...Object.entries(LAZY).map(([specifier, entry]) => script(lazyFile(specifier), entry)),
     esbuild.build({
       ...common,
       minify: true,

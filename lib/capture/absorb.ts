@@ -4,7 +4,7 @@ import path from "node:path";
 import { crc32 } from "node:zlib";
 import { type ByteSource, readBatches, START } from "../derive/batch.js";
 import { archivedSource, crcOfPrefix, insertChunk } from "../store/archive.js";
-import { type Chunk, packNow, unpack } from "../store/chunk.js";
+import { type Chunk, pack, unpack } from "../store/chunk.js";
 import { applyFindings, commitFact, sessionRow } from "../store/commit.js";
 import type { Db } from "../store/db.js";
 import type { Fact } from "../store/facts.js";
@@ -91,7 +91,14 @@ function extend(db: Db, policy: Policy, { incoming, chunk, source, target }: Ext
   for (const batch of readBatches(header, source, target ?? START)) {
     if (policy.bansAsFork(header.session_id, batch)) return;
     // No ctime matches 0, so the next capture compares the file on disk with these bytes.
-    const file = { ...header, ...batch.to, mtime: incoming.mtime, ctime: 0, inode: incoming.inode };
+    const file = {
+      ...header,
+      ...batch.to,
+      born: target?.born ?? incoming.born,
+      mtime: incoming.mtime,
+      ctime: 0,
+      inode: incoming.inode,
+    };
     if (id === undefined) id = insertFile(db, session, file, (occupant?.mtime ?? 0) <= incoming.mtime);
     else {
       if (target?.current && occupant && occupant.id !== id) retireFile(db, header.path);
@@ -99,7 +106,7 @@ function extend(db: Db, policy: Policy, { incoming, chunk, source, target }: Ext
     }
     const isWholeChunk = batch.from.size === chunk.start && batch.bytes.length === chunk.length;
     const span = { start: batch.from.size, crc_before: batch.from.crc, crc: batch.to.crc };
-    insertChunk(db, id, isWholeChunk ? chunk : packNow(span, batch.bytes, "fast"));
+    insertChunk(db, id, isWholeChunk ? chunk : pack(span, batch.bytes, "fast"));
     applyFindings(db, session, id, batch, touched);
   }
 }

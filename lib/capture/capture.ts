@@ -14,7 +14,7 @@ import type { Policy } from "./policy.js";
 import type { Sink } from "./sink.js";
 
 /** Bytes read for one transaction. It holds the lock for about 15 ms, well within a hook's patience. */
-const GROUP_BYTES = 8 * 1024 * 1024;
+export const GROUP_BYTES = 8 * 1024 * 1024;
 /** Each lost race means that another writer made progress, so few rounds are ever needed. */
 const MAX_ROUNDS = 8;
 
@@ -82,7 +82,7 @@ class Capture {
   private readonly policy: Policy;
   private readonly options: CaptureOptions;
   private readonly places: Places = new Map();
-  private group: Promise<Step>[] = [];
+  private group: Step[] = [];
   private groupBytes = 0;
   private outsiders: FileHeader[] = [];
   private again = new Set<string>();
@@ -128,7 +128,7 @@ class Capture {
       let { seen, isNewGeneration } = plan;
       for (const batch of readBatches(header, disk, seen && !isNewGeneration ? seen : START)) {
         if (this.policy.bansAsFork(header.session_id, batch)) return this.refuse(header);
-        const file = { ...header, ...batch.to, ...disk.stamp };
+        const file = { ...header, ...batch.to, ...disk.stamp, born: seen?.born ?? disk.stamp.born };
         this.add(batch, { file, seen, isNewGeneration });
         [seen, isNewGeneration] = [file, false];
         for (const agent of agentFilesIn(batch, found)) if (!queue.has(agent.path)) queue.set(agent.path, agent);
@@ -172,13 +172,12 @@ class Capture {
     this.outsiders.push(header);
   }
 
-  /** Starts compressing a batch, which goes on in the background while the next is parsed. */
   private add(
     { from, to, bytes, entries, links, title }: Batch,
     step: Pick<Step, "file" | "seen" | "isNewGeneration">,
   ): void {
-    const packing = pack({ start: from.size, crc_before: from.crc, crc: to.crc }, bytes, this.options.effort);
-    this.group.push(packing.then((chunk) => ({ ...step, chunk, entries, links, title })));
+    const chunk = pack({ start: from.size, crc_before: from.crc, crc: to.crc }, bytes, this.options.effort);
+    this.group.push({ ...step, chunk, entries, links, title });
     this.groupBytes += bytes.length;
     this.report.bytes += bytes.length;
     this.report.skippedLines += to.skipped - from.skipped;
@@ -188,7 +187,7 @@ class Capture {
 
   private async flush(facts: Fact[]): Promise<void> {
     const permitted = facts.filter((fact) => !this.report.refused.has(fact.session_id));
-    const delivery = { steps: await Promise.all(this.group), facts: permitted, outsiders: this.outsiders };
+    const delivery = { steps: this.group, facts: permitted, outsiders: this.outsiders };
     [this.group, this.groupBytes, this.outsiders] = [[], 0, []];
     if (delivery.steps.length + permitted.length + delivery.outsiders.length === 0) return;
     for (const file of await this.sink.deliver(delivery, this.policy)) this.again.add(file);

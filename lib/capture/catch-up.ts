@@ -2,7 +2,7 @@
 import { harnessNamed } from "../harness/index.js";
 import { mark, markedAt } from "../home/health.js";
 import type { Install } from "../home/installs.js";
-import { currentStamps, type Owner, outsiderAt } from "../store/files.js";
+import { currentStamps, type Owner, outsiderAt, pathsOfOtherProjects, stampsOfProject } from "../store/files.js";
 import { groupBy } from "../system/text.js";
 import { type CaptureOptions, type CaptureReport, captureFiles, type Found } from "./capture.js";
 import type { Policy } from "./policy.js";
@@ -26,7 +26,8 @@ export interface Backlog {
 /** With `project`, files known to belong to another are left for later. */
 export function findBacklog(sink: Sink, policy: Policy, coverage: readonly Coverage[], project?: string): Backlog {
   const foundAt = new Date();
-  const stamps = sink.consult(currentStamps);
+  const stamps = sink.consult((db) => (project ? stampsOfProject(db, project) : currentStamps(db)));
+  const ignored = sink.consult((db) => (project ? pathsOfOtherProjects(db, project) : undefined));
   const lastCatchUp = (markedAt("lastCatchUp")?.getTime() ?? 0) - CLOCK_SLACK_MS;
   const covering = new Map<string, Coverage[]>();
   const wants = (owner: Owner, { path }: Found): boolean => {
@@ -35,7 +36,7 @@ export function findBacklog(sink: Sink, policy: Policy, coverage: readonly Cover
   };
   const files = [...groupBy(coverage, (it) => `${it.harness} ${it.root}`).values()].flatMap((installs) => {
     const [{ harness, root }] = installs as [Coverage];
-    return changedFiles(harnessNamed(harness), root, stamps ?? new Map(), lastCatchUp - SUBAGENT_AFTERLIFE_MS).filter(
+    return changedFiles(harnessNamed(harness), root, stamps ?? new Map(), lastCatchUp - SUBAGENT_AFTERLIFE_MS, ignored).filter(
       (file) => {
         // Without the store's cursors, the fallback takes what has changed since the store last caught up.
         if (!stamps && file.ctime < lastCatchUp) return false;

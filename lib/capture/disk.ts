@@ -29,10 +29,15 @@ export function openOnDisk(path: string): DiskFile | undefined {
   if (!stats.isFile()) return void close();
   return {
     size: stats.size,
-    stamp: { mtime: Math.floor(stats.mtimeMs), ctime: changeTime(stats), inode: stats.ino },
+    stamp: {
+      born: Math.min(stats.birthtimeMs || stats.mtimeMs, stats.mtimeMs),
+      mtime: Math.floor(stats.mtimeMs),
+      ctime: changeTime(stats),
+      inode: stats.ino,
+    },
     close,
-    read(start, end) {
-      const bytes = Buffer.allocUnsafeSlow(end - start);
+    read(start, end, into) {
+      const bytes = into?.subarray(0, end - start) ?? Buffer.allocUnsafe(end - start);
       for (let filled = 0; filled < bytes.length; ) {
         const count = fs.readSync(descriptor, bytes, filled, bytes.length - filled, start + filled);
         if (count === 0) throw new FileChangedError(`${path} shrank while it was read`);

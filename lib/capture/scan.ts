@@ -38,18 +38,19 @@ function compare(harness: Harness, path: string, stats: fs.Stats, stamps: Stamps
  * The changed files below a harness's root. A session's folder of side files is entered only if its transcript is
  * missing, has changed, or was written after `quietSince`: subagents can go on writing for a while after it.
  */
-export function changedFiles(harness: Harness, root: string, stamps: Stamps, quietSince: number): Changed[] {
+export function changedFiles(harness: Harness, root: string, stamps: Stamps, quietSince: number, ignored?: Set<string>): Changed[] {
   const { files, folders } = harness.list(root);
   const changed: Changed[] = [];
   const quiet = new Set<string>();
   for (const path of files) {
+    if (ignored?.has(path)) continue;
     const stats = statOf(path);
     const change = stats && compare(harness, path, stats, stamps);
     if (change) changed.push(change);
     else if (stats && stats.mtimeMs < quietSince) quiet.add(path);
   }
   for (const folder of folders) {
-    if (quiet.has(folder.owner)) continue;
+    if (quiet.has(folder.owner) || ignored?.has(folder.owner)) continue;
     for (const path of filesUnder(folder.path)) {
       const change = ifChanged(harness, path, stamps);
       if (change) changed.push(change);

@@ -1,38 +1,56 @@
 // Everything that a command prints passes through here.
-import truncatedWidth from "fast-string-truncated-width";
-import { wrapAnsi } from "fast-wrap-ansi";
+import fs from "node:fs";
 import picocolors from "picocolors";
 import { inert, inertJson, mapTexts } from "../recall/safe.js";
 import { errorCode } from "../system/errors.js";
+import { oneLine } from "../system/text.js";
 
 /** The width that lists are cut to when stdout is not a terminal. */
 const PIPE_COLUMNS = 160;
 const MIN_COLUMNS = 30;
 /** Output is gathered up to this size, to save system calls. */
 const FLUSH_CHARACTERS = 64 * 1024;
-const IS_ASCII = /^[ -~]*$/;
+/** Text in which every character is one column wide. */
+const IS_NARROW = /^[ -\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u2193\u2500-\u257f]*$/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: the colours that this program adds
+const COLOR_CODE = /\x1b\[\d+m/g;
 
-const { env, stdout, stderr } = process;
+const { env } = process;
+const wide = (): typeof import("./wide-text.js") => require("./wide-text.js");
+/** Starting `process.stdout` takes 2 ms, so a pipe or a file is written to directly. */
+const terminal = fs.fstatSync(1).isCharacterDevice() && process.stdout.isTTY ? process.stdout : undefined;
 const wantsColor =
-  !env.NO_COLOR && (env.FORCE_COLOR ? env.FORCE_COLOR !== "0" : stdout.isTTY === true && env.TERM !== "dumb");
+  !env.NO_COLOR && (env.FORCE_COLOR ? env.FORCE_COLOR !== "0" : terminal !== undefined && env.TERM !== "dumb");
 export const color: ReturnType<typeof picocolors.createColors> = picocolors.createColors(wantsColor);
-export const columns: number = Math.max(MIN_COLUMNS, stdout.columns || Number(env.COLUMNS) || PIPE_COLUMNS);
+export const columns: number = Math.max(MIN_COLUMNS, terminal?.columns || Number(env.COLUMNS) || PIPE_COLUMNS);
+export const isTerminal: boolean = terminal !== undefined;
 
-// The reader has seen enough, as with `| head`. Commands that change things print only after the change.
-for (const stream of [stdout, stderr]) {
-  stream.on("error", (error) => {
-    if (errorCode(error) !== "EPIPE") throw error;
-    if (stream === stdout) process.exit();
-  });
+/** Returns false once the reader has gone. */
+function writeAll(descriptor: 1 | 2, text: string): boolean {
+  const bytes = Buffer.from(text);
+  for (let written = 0; written < bytes.length; ) {
+    try {
+      written += fs.writeSync(descriptor, bytes, written);
+    } catch (error) {
+      if (["EPIPE", "ECONNRESET", "EOF"].includes(errorCode(error))) return false;
+      if (errorCode(error) !== "EAGAIN") throw error;
+      // The pipe is non-blocking, and full.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+  return true;
 }
 
-export function print(text: string): Promise<void> {
-  return new Promise((resolve) => stdout.write(`${text}\n`, () => resolve()));
+export function print(text: string): void {
+  if (terminal) terminal.write(`${text}\n`);
+  // The reader has seen enough, as with `| head`.
+  else if (!writeAll(1, `${text}\n`)) process.exit();
 }
 
 /** Progress, hints and errors. */
 export function hint(text: string): void {
-  stderr.write(`${inert(text)}\n`);
+  if (terminal) process.stderr.write(`${inert(text)}\n`);
+  else writeAll(2, `${inert(text)}\n`);
 }
 
 /** Prints items as JSON lines, or through `render`, which gets them with no terminal codes left. Returns how many. */
@@ -45,39 +63,43 @@ export async function printEach<Item>(
   for await (const item of items) {
     pending += `${json ? inertJson(item) : render(mapTexts(item, inert), count)}\n`;
     count++;
-    if (pending.length < FLUSH_CHARACTERS && !(stdout.isTTY && Symbol.asyncIterator in items)) continue;
-    await print(pending.slice(0, -1));
+    if (pending.length < FLUSH_CHARACTERS && !(terminal && Symbol.asyncIterator in items)) continue;
+    print(pending.slice(0, -1));
     pending = "";
   }
-  if (pending) await print(pending.slice(0, -1));
+  if (pending) print(pending.slice(0, -1));
   return count;
 }
 
-export function widthOf(text: string): number {
-  return IS_ASCII.test(text) ? text.length : truncatedWidth(text).width;
+function widthOf(text: string): number {
+  const plain = text.replace(COLOR_CODE, "");
+  return IS_NARROW.test(plain) ? plain.length : wide().truncatedWidth(plain).width;
 }
 
 /** One line of at most `width` columns. */
 export function fit(text: string, width: number = columns): string {
-  const line = text
-    .slice(0, 8 * width)
-    .replace(/\s+/g, " ")
-    .trim();
-  if (line.length <= width / 2 || (line.length <= width && /^[ -\u024f\u2010-\u2027\u2192]*$/.test(line))) return line;
-  if (IS_ASCII.test(line.slice(0, width))) return `${line.slice(0, width - 1)}…`;
-  const { index, truncated } = truncatedWidth(line, { limit: width, ellipsis: "…" });
+  const line = oneLine(text.slice(0, 8 * width));
+  if (line.length <= width / 2) return line;
+  // A pipe has no edge to keep to, so there characters are counted and not measured.
+  if (!terminal || IS_NARROW.test(line.slice(0, width)))
+    return line.length <= width ? line : `${line.slice(0, width - 1).toWellFormed()}…`;
+  const { index, truncated } = wide().truncatedWidth(line, { limit: width, ellipsis: "…" });
   return truncated ? `${line.slice(0, index)}…` : line;
 }
 
 /** Whole text behind a margin. It is wrapped only for a terminal, so that a pipe gets the lines as they were. */
-export function block(text: string, margin: string, marginWidth: number = margin.length): string {
-  const wrapped = stdout.isTTY
-    ? wrapAnsi(text.replaceAll("\t", "    "), columns - marginWidth, { hard: true, trim: false })
-    : text;
-  return wrapped
-    .split("\n")
-    .map((line) => margin + line)
-    .join("\n");
+export function block(text: string, margin: string): string {
+  const width = columns - margin.length;
+  const wrap = (line: string): string[] => {
+    const spaced = line.replaceAll("\t", "    ");
+    return widthOf(spaced) <= width
+      ? [spaced]
+      : wide()
+          .wrapAnsi(spaced, width, { hard: true, trim: /^\S/.test(spaced) })
+          .split("\n");
+  };
+  const lines = terminal ? text.split("\n").flatMap(wrap) : text.split("\n");
+  return lines.map((line) => margin + line).join("\n");
 }
 
 /** Aligns cells in columns. The last is cut to what is left of the line. `right` lists the columns of numbers. */
@@ -100,7 +122,7 @@ export async function withProgress<T>(
   total: number,
   work: (advance: (bytes: number) => void) => T | Promise<T>,
 ): Promise<T> {
-  if (!stderr.isTTY || total === 0) return work(() => {});
+  if (!process.stderr.isTTY || total === 0) return work(() => {});
   const { SingleBar, Presets } = await import("cli-progress");
   const bar = new SingleBar(
     { format: `${label} {bar} {percentage}%`, clearOnComplete: true, barsize: 30, fps: 20 },
@@ -121,7 +143,7 @@ export async function confirm(question: string, { yes }: { yes?: boolean }): Pro
     throw new Error("Nothing was changed: there is no terminal to confirm at. Add --yes to go ahead.");
   const prompt = process
     .getBuiltinModule("node:readline/promises")
-    .createInterface({ input: process.stdin, output: stderr });
+    .createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<string>((resolve) => prompt.once("close", () => resolve("")));
   const answer = await Promise.race([prompt.question(`${question} [y/N] `).catch(() => ""), closed]);
   prompt.close();

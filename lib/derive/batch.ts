@@ -15,6 +15,8 @@ export const BATCH_BYTES = 1024 * 1024;
 const SEAL_BYTES = 4096;
 const MAX_UNKNOWN_KINDS = 20;
 const CLOSING_BRACE = 0x7d;
+/** Reusing it spares the kernel a fresh page for every 4 KB of history. */
+const batchBuffer = Buffer.allocUnsafeSlow(BATCH_BYTES);
 
 export interface FileHeader extends FileIdentity {
   harness: string;
@@ -57,7 +59,8 @@ export const START: Cursor = {
 /** A file on disk or in the archive. */
 export interface ByteSource {
   size: number;
-  read(start: number, end: number): Buffer;
+  /** It may put the bytes `into` a buffer that has room for them. */
+  read(start: number, end: number, into?: Buffer): Buffer;
 }
 
 /** An event, with the bytes of the line that holds it. */
@@ -72,7 +75,7 @@ export interface Entry {
 export interface Batch {
   from: Cursor;
   to: Cursor;
-  /** The bytes between the two. */
+  /** The bytes between the two. They hold only until the next batch is read. */
   bytes: Buffer;
   entries: Entry[];
   links: Map<string, string>;
@@ -88,35 +91,43 @@ export function sealOf(source: ByteSource, size: number): number {
   return crc32(source.read(Math.max(0, size - SEAL_BYTES), size));
 }
 
+/** `lean` events lack what only a timeline shows: tool input, the text of edits, and successful output. */
+export type Detail = "lean" | "full";
+
 /** The batches from `cursor` to the end of `source`. There is always one, so that an empty file is recorded too. */
-export function* readBatches(file: FileHeader, source: ByteSource, cursor: Cursor): Generator<Batch> {
+export function* readBatches(
+  file: FileHeader,
+  source: ByteSource,
+  cursor: Cursor,
+  detail: Detail = "lean",
+): Generator<Batch> {
   let from = cursor;
   do {
-    const batch = readBatch(file, source, from);
+    const batch = readBatch(file, source, from, detail);
     yield batch;
     from = batch.to;
   } while (from.size < source.size);
 }
 
-function readBatch(file: FileHeader, source: ByteSource, from: Cursor): Batch {
+function readBatch(file: FileHeader, source: ByteSource, from: Cursor, detail: Detail): Batch {
   const size = Math.min(source.size, from.size + BATCH_BYTES);
-  const bytes = source.read(from.size, size);
+  const bytes = source.read(from.size, size, batchBuffer);
   const seal = bytes.length >= SEAL_BYTES ? crc32(bytes.subarray(-SEAL_BYTES)) : sealOf(source, size);
   const to = { ...from, size, seal, crc: extendCrc(from.crc, bytes) };
   const batch: Batch = { from, to, bytes, entries: [], links: new Map(), title: undefined };
   if (file.format === "opaque" || file.format === "unsupported") to.parsed = size;
-  else if (bytes.length > 0) parse(file, source, batch);
+  else if (bytes.length > 0) parse(file, source, batch, detail);
   return batch;
 }
 
-function parse(file: FileHeader, source: ByteSource, batch: Batch): void {
+function parse(file: FileHeader, source: ByteSource, batch: Batch, detail: Detail): void {
   const { from, to, bytes } = batch;
   const harness = harnessNamed(file.harness);
   const span = { start: 0, end: 0 };
   const reader = harness.reader(
     file,
     file.format === "lines" ? JSON.parse(from.state) : null,
-    listenerFor(batch, span),
+    listenerFor(batch, span, detail),
   );
   const take = (records: Json[], start: number, end: number): void => {
     span.start = start;
@@ -155,10 +166,10 @@ function parse(file: FileHeader, source: ByteSource, batch: Batch): void {
   to.state = JSON.stringify(reader.state);
 }
 
-function listenerFor(batch: Batch, span: { start: number; end: number }): Listener {
+function listenerFor(batch: Batch, span: { start: number; end: number }, detail: Detail): Listener {
   return {
     event(key, at, event) {
-      batch.entries.push({ key, at, event, start: span.start, end: span.end });
+      batch.entries.push({ key, at, event: detail === "lean" ? lean(event) : event, start: span.start, end: span.end });
     },
     link(alias, target) {
       if (!batch.links.has(alias)) batch.links.set(alias, target);
@@ -172,4 +183,11 @@ function listenerFor(batch: Batch, span: { start: number; end: number }): Listen
       if (!known.includes(name) && known.length < MAX_UNKNOWN_KINDS) batch.to.unknown = [...known, name].join(" ");
     },
   };
+}
+
+/** Lets the bulk of a record be collected at once, instead of when its batch is committed. */
+function lean(event: TurnEvent): TurnEvent {
+  if (event.kind !== "call" && event.kind !== "result") return event;
+  event.edits &&= event.edits.map(({ path }) => ({ path, patch: "" }));
+  return event.kind === "call" ? { ...event, input: undefined } : event.failed ? event : { ...event, output: "" };
 }

@@ -60,7 +60,8 @@ class Brief {
         section(stated.length > 0 ? "Last request" : "Goal and last request", this.exchange(this.last, 800, 0)),
       section("Where it stopped", ...this.ending()),
       section("Open to-dos", this.todos()),
-      plan && section(`Plan, made ${ago(plan.turns_ago)}`, quoted(this.excerpt(plan.text, plan.turns_ago > 1 ? 300 : 600))),
+      plan &&
+        section(`Plan, made ${ago(plan.turns_ago)}`, quoted(this.excerpt(plan.text, plan.turns_ago > 1 ? 300 : 600))),
       section("Files changed", this.files()),
       section("Last failing command", this.failure()),
       section(
@@ -139,7 +140,9 @@ class Brief {
     const inCall = ` in a tool call that has no result${mayHaveActed ? ". Check whether it took effect" : ""}:`;
     const where = unfinished_calls.length > 0 ? inCall : " before the agent finished.";
     return {
-      complete: is_end_assumed ? "The record ends on the words below. This version logs no end of turn, so it may have been cut off." : "The last turn finished.",
+      complete: is_end_assumed
+        ? "The record ends on the words below. This version logs no end of turn, so it may have been cut off."
+        : "The last turn finished.",
       open: session.state === "live" ? "The last turn is still running." : `**Cut off**${where}`,
       interrupted: `**Interrupted**${where}`,
       error: `**Stopped by an API error**${where}`,
@@ -153,7 +156,8 @@ class Brief {
     // A short last word is a step or an aside, and needs those before it.
     const isConclusion = this.last.status === "complete" && lastWords.length > SHORT_REPLY_CHARACTERS;
     const steps = isConclusion ? [] : last_words.slice(0, -1).map((text) => `> ${this.line(text, 160)}\n>\n`);
-    const call = ({ tool, target }: PendingCall): string => `${tool} ${target && codeSpan(this.line(shortPath(target, session.project), 300))}`;
+    const call = ({ tool, target }: PendingCall): string =>
+      `${tool} ${target && codeSpan(this.line(shortPath(target, session.project), 300))}`;
     const edits = [...groupBy(unfinished_edits, (edit) => edit.path)].slice(0, 2).map(([path, group]) => {
       const changes = group.map((edit) => aroundChanges(edit.diff)).join("\n@@\n");
       return `The unfinished edit of ${this.path(path)}:\n\n${fenced(clip(changes, this.share(500) + 40), "diff")}`;
@@ -163,8 +167,10 @@ class Brief {
       this.headline(this.last),
       this.list(unfinished_calls, 4, call),
       ...edits,
-      undelivered.length > 0 && `Typed, but never delivered:\n\n${this.list(undelivered, 3, (text) => this.line(text, 200))}`,
-      lastWords && `The agent's last words:\n\n${steps.join("")}${quoted(this.excerpt(lastWords, isConclusion ? 1100 : 500))}`,
+      undelivered.length > 0 &&
+        `Typed, but never delivered:\n\n${this.list(undelivered, 3, (text) => this.line(text, 200))}`,
+      lastWords &&
+        `The agent's last words:\n\n${steps.join("")}${quoted(this.excerpt(lastWords, isConclusion ? 1100 : 500))}`,
       !isConclusion && commands.length > 0 && `Its last commands:\n\n${commands.join("\n")}`,
     ];
   }
@@ -188,7 +194,9 @@ class Brief {
     if (!failure) return null;
     const command = `${codeSpan(this.line(failure.target, 200))}, ${ago(failure.turns_ago)}`;
     if (failure.mended) return `${command}. It passed when run again.`;
-    const since = failure.successesSince ? ` ${counted(failure.successesSince, "other command")} ran since, and may have dealt with it.` : "";
+    const since = failure.successesSince
+      ? ` ${counted(failure.successesSince, "other command")} ran since, and may have dealt with it.`
+      : "";
     return paragraphs(`${command}.${since}`, failure.output && fenced(this.excerpt(failure.output, since ? 200 : 400)));
   }
 }

@@ -115,7 +115,11 @@ async function unfinishedEdits(db: Db, fingerprint: string): Promise<FileDiff[]>
   return all.flatMap((step) => (step.kind === "tool" && step.outcome === "unfinished" ? step.edits : []));
 }
 
-function intentions(db: Db, row: SessionRow, fingerprints: string[]): Pick<Handoff, "open_todos" | "done_todos" | "plan"> {
+function intentions(
+  db: Db,
+  row: SessionRow,
+  fingerprints: string[],
+): Pick<Handoff, "open_todos" | "done_todos" | "plan"> {
   let todos: Part["todos"];
   let plan: Handoff["plan"] = null;
   for (const fingerprint of fingerprintsWithPlans(db, row.id)) {

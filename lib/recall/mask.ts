@@ -31,30 +31,33 @@ const ARGUMENT = String.raw`${QUOTED}|[^\s"'\x60;|&<-][^\s"'\x60;|&]{0,200}`;
 const SAME_COMMAND = String.raw`\b(?:\\\n|[^\n;|&]){0,400}?`;
 const CURL_USER = String.raw`\bcurl${SAME_COMMAND} (?:-[a-zA-Z]{0,4}[uU] ?|--(?:proxy-)?user[ =])`;
 
-/** Each has two groups: what leads up to a secret, and the secret. */
-const IN_CONTEXT: RegExp[] = [
-  /(:\/\/[^\s:/@"'<>]{0,128}:)([^\s/"'<>]{1,256}|(?!\d+\/)[^\s@"'<>]{1,64})(?=@[\w[$])/g,
-  /(:\/\/)([\w-]{20,256})(?=@\w)/g,
-  /(hooks\.slack\.com\/\w+\/|discord(?:app)?\.com\/api\/webhooks\/)([\w/-]{16,})/g,
-  /([?&](?:sig|signature|x-amz-signature|key)=)([\w%.+/=-]{20,})/gi,
-  /(authorization\\?["']?\s{0,4}[:=,]\s{0,4}\\?["']?(?:bearer|basic|token|bot|apikey) {1,4})([\w.~+/=-]{6,})/gi,
-  /(\bBearer )((?=[A-Za-z._~+/=-]{0,64}\d)[\w.~+/=-]{16,})/g,
-  /(\b(?:set-)?cookie: {0,2})([\w.-]{1,64}=[^\n"']{12,})/gi,
-  new RegExp(String.raw`(\b(?:mysql\w{0,8}|mariadb)${SAME_COMMAND} -p)(${ARGUMENT})`, "g"),
-  new RegExp(
+/**
+ * Each pattern has two groups: what leads up to a secret, and the secret. It runs only on text that holds one of its
+ * clues, because compiling them all takes longer than the rest of a short command.
+ */
+const IN_CONTEXT: [clues: string[], pattern: RegExp][] = [
+  [["@"], /(:\/\/[^\s:/@"'<>]{0,128}:)([^\s/"'<>]{1,256}|(?!\d+\/)[^\s@"'<>]{1,64})(?=@[\w[$])/g],
+  [["@"], /(:\/\/)([\w-]{20,256})(?=@\w)/g],
+  [["hooks"], /(hooks\.slack\.com\/\w+\/|discord(?:app)?\.com\/api\/webhooks\/)([\w/-]{16,})/g],
+  [["sig", "key="], /([?&](?:sig|signature|x-amz-signature|key)=)([\w%.+/=-]{20,})/gi],
+  [["authorization"], /(authorization\\?["']?\s{0,4}[:=,]\s{0,4}\\?["']?(?:bearer|basic|token|bot|apikey) {1,4})([\w.~+/=-]{6,})/gi],
+  [["bearer "], /(\bBearer )((?=[A-Za-z._~+/=-]{0,64}\d)[\w.~+/=-]{16,})/g],
+  [["cookie:"], /(\b(?:set-)?cookie: {0,2})([\w.-]{1,64}=[^\n"']{12,})/gi],
+  [["mysql", "mariadb"], new RegExp(String.raw`(\b(?:mysql\w{0,8}|mariadb)${SAME_COMMAND} -p)(${ARGUMENT})`, "g")],
+  [["sshpass", " login", "mongo"], new RegExp(
     String.raw`(\b(?:sshpass(?= -p)|(?:docker|podman|az) login|mongo(?:sh|dump|restore)?(?= -))${SAME_COMMAND} -p ?)(${ARGUMENT})`,
     "g",
-  ),
-  new RegExp(String.raw`(\bredis-cli${SAME_COMMAND} -a )(${ARGUMENT})`, "g"),
-  new RegExp(String.raw`(${CURL_USER}\\?["'][^\s:"']{0,128}:)([^"'\n\\]{1,200})`, "g"),
-  new RegExp(String.raw`(${CURL_USER}[^\s:"']{0,128}:)(${ARGUMENT})`, "g"),
-  new RegExp(
+  )],
+  [["redis-cli"], new RegExp(String.raw`(\bredis-cli${SAME_COMMAND} -a )(${ARGUMENT})`, "g")],
+  [["curl"], new RegExp(String.raw`(${CURL_USER}\\?["'][^\s:"']{0,128}:)([^"'\n\\]{1,200})`, "g")],
+  [["curl"], new RegExp(String.raw`(${CURL_USER}[^\s:"']{0,128}:)(${ARGUMENT})`, "g")],
+  [[" --"], new RegExp(
     String.raw`( --(?:[a-z]{1,12}-)?(?:password|passwd|passphrase|token|secret|api-key) )(?!(?:flag|option|argument|and|or|to|is|for)\b)(${ARGUMENT})`,
     "g",
-  ),
-  /(\b(?:IDENTIFIED(?: WITH \w{1,32})? BY|identified by|PASSWORD|with password) )('[^'\n]{1,200}')/g,
-  /(<(?:password|passphrase|secret|apikey|token)>)([^<\s]{1,200})(?=<\/)/gi,
-  /(\b(?:password|passphrase|senha|api key|token) (?:is|é|era|was):? )(["'`]?(?=[^\s\d]{0,64}\d|\w{1,64}[!@#$%*]\w)[^\s,]{4,200}?)(?=[.,]?(?:\s|$))/gi,
+  )],
+  [["identified", "password '"], /(\b(?:IDENTIFIED(?: WITH \w{1,32})? BY|identified by|PASSWORD|with password) )('[^'\n]{1,200}')/g],
+  [["</"], /(<(?:password|passphrase|secret|apikey|token)>)([^<\s]{1,200})(?=<\/)/gi],
+  [["password ", "passphrase ", "senha ", "key is", "key was", "token is", "token was"], /(\b(?:password|passphrase|senha|api key|token) (?:is|é|era|was):? )(["'`]?(?=[^\s\d]{0,64}\d|\w{1,64}[!@#$%*]\w)[^\s,]{4,200}?)(?=[.,]?(?:\s|$))/gi],
 ];
 
 const PASSWORD_WORD = "pass(?:word|wd|phrase)?|pwd|senha|secret";
@@ -150,11 +153,11 @@ const SHORTEST = 5;
 
 export function maskSecrets(text: string): string {
   if (text.length < SHORTEST) return text;
-  let masked = text.replace(PRIVATE_KEY, `$1${MASK}`).replace(PROVIDER_KEY, MASK);
-  for (const pattern of IN_CONTEXT) {
-    masked = masked.replace(pattern, (whole: string, lead: string, secret: string) =>
-      PLACEHOLDER.test(secret) ? whole : lead + MASK,
-    );
+  const lower = text.toLowerCase();
+  let masked = (text.includes("PRIVATE KEY") ? text.replace(PRIVATE_KEY, `$1${MASK}`) : text).replace(PROVIDER_KEY, MASK);
+  for (const [clues, pattern] of IN_CONTEXT) {
+    if (!clues.some((clue) => lower.includes(clue))) continue;
+    masked = masked.replace(pattern, (whole: string, lead: string, secret: string) => (PLACEHOLDER.test(secret) ? whole : lead + MASK));
   }
   return maskAssignments(masked);
 }

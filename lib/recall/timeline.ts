@@ -77,7 +77,12 @@ export class TimelineReader {
     // A turn's first line says all that its reader needs. A subagent's runs depend on those before.
     const start = isAgentKey(key) ? 0 : part.start;
     const events: TurnEvent[] = [];
-    for (const batch of readBatches(file, { ...source, size: part.end }, { ...START, size: start, parsed: start })) {
+    for (const batch of readBatches(
+      file,
+      { ...source, size: part.end },
+      { ...START, size: start, parsed: start },
+      "full",
+    )) {
       for (const entry of batch.entries) if (entry.key === key) events.push(entry.event);
     }
     return events;

@@ -5,7 +5,7 @@ import { absorbChunk, absorbFact, type Unpacked, unpacked } from "../capture/abs
 import type { Policy } from "../capture/policy.js";
 import { extendCrc } from "../derive/batch.js";
 import { inHome } from "../home/places.js";
-import { type Chunk, emptyChunk, packNow } from "../store/chunk.js";
+import { type Chunk, emptyChunk, pack } from "../store/chunk.js";
 import { writeAndSettle } from "../store/commit.js";
 import type { Db } from "../store/db.js";
 import type { StoredFile } from "../store/files.js";
@@ -78,7 +78,7 @@ function salvageFile(db: Db, policy: Policy, file: StoredFile, readers: (() => C
     if (!piece) continue;
     const { bytes } = piece;
     const span = { start: size, crc_before: crc, crc: extendCrc(crc, bytes) };
-    const chunk = piece.chunk.start === size ? piece.chunk : packNow(span, bytes, "fast");
+    const chunk = piece.chunk.start === size ? piece.chunk : pack(span, bytes, "fast");
     writeAndSettle(db, (touched) => absorbChunk(db, policy, file, { chunk, bytes }, touched));
     [size, crc] = [size + bytes.length, span.crc];
   }

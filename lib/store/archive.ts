@@ -112,7 +112,7 @@ export function fragmentedFiles(db: Db): (ArchivedFile & { chunks: number })[] {
 }
 
 /** Merges a file's small chunks. Each merged chunk is unpacked and checked before it replaces its parts. */
-export async function repack(db: Db, file: ArchivedFile): Promise<void> {
+export function repack(db: Db, file: ArchivedFile): void {
   type Extent = Omit<Chunk, "codec" | "data">;
   const runs: Extent[][] = [];
   for (const extent of db.all<Extent>(
@@ -128,7 +128,7 @@ export async function repack(db: Db, file: ArchivedFile): Promise<void> {
     if (!first || !last || first === last) continue;
     const end = last.start + last.length;
     const bytes = archivedSource(db, file).read(first.start, end);
-    const merged = await pack({ start: first.start, crc_before: first.crc_before, crc: last.crc }, bytes, "tight");
+    const merged = pack({ start: first.start, crc_before: first.crc_before, crc: last.crc }, bytes, "tight");
     unpack(merged);
     db.write(() => {
       const where = "FROM chunks WHERE file = ? AND start >= ? AND start < ?";

@@ -7,7 +7,7 @@ import type { Chunk } from "./chunk.js";
 import type { Db } from "./db.js";
 import { type Fact, saveFact } from "./facts.js";
 import { fileAt, insertFile, setTitle, type Tracked, updateFile } from "./files.js";
-import { loadPart, saveLink, savePart } from "./parts.js";
+import { loadPart, partName, saveLink } from "./parts.js";
 import { nothingTouched, settle, type Touched } from "./settle.js";
 
 export type Findings = Pick<Batch, "entries" | "links" | "title">;
@@ -77,8 +77,8 @@ export function applyFindings(db: Db, session: number, file: number, findings: F
   if (findings.title) setTitle(db, file, findings.title);
   for (const [alias, target] of findings.links) saveLink(db, session, alias, target);
   for (const [key, entries] of groupBy(findings.entries, (entry: Entry) => entry.key)) {
-    const part = loadPart(db, file, key) ?? emptyPart(entries[0]?.start ?? 0);
-    const turn = applyEntries(part, entries) ? savePart(db, session, file, key, part) : null;
-    if (turn) touched.turns.add(turn);
+    const name = partName(file, key);
+    const part = touched.parts.get(name)?.part ?? loadPart(db, file, key) ?? emptyPart(entries[0]?.start ?? 0);
+    if (applyEntries(part, entries)) touched.parts.set(name, { session, file, key, part });
   }
 }

@@ -1,9 +1,10 @@
 // The JSON fallback: each commit is one NDJSON file, renamed into place, and each transcript has a cursor file.
-import { hash } from "node:crypto";
+
 import fs from "node:fs";
 import path from "node:path";
 import { inHome } from "../home/places.js";
 import { entriesOf, readText, TEMPORARY_SUFFIX, unlessMissing, writeAtomically } from "../system/files.js";
+import { sha256Hex } from "../system/hash.js";
 import { parseObject } from "../system/json.js";
 import type { Chunk } from "./chunk.js";
 import type { Step } from "./commit.js";
@@ -20,7 +21,7 @@ type Line = { file: Tracked; chunk: Omit<Chunk, "data"> & { data: string } } | {
 let commitsSoFar = 0;
 
 function cursorFile(transcript: string): string {
-  return path.join(inHome("fallback"), `${hash("sha256", transcript).slice(0, 24)}.cursor`);
+  return path.join(inHome("fallback"), `${sha256Hex(transcript).slice(0, 24)}.cursor`);
 }
 
 export function fallbackCursor(transcript: string): Tracked | undefined {

@@ -4,6 +4,8 @@ import type { Db, Value } from "./db.js";
 
 /** What `stat` said when the file was last read. The same size and ctime mean that nothing changed. */
 export interface Stamp {
+  /** When it was made, as far as the file system tells. */
+  born: number;
   mtime: number;
   ctime: number;
   inode: number;
@@ -60,6 +62,14 @@ export function currentStamps(db: Db): Stamps {
   return stampsWhere(db, "current");
 }
 
+export function stampsOfProject(db: Db, project: string): Stamps {
+  return stampsWhere(db, "current AND (project = ? OR project IS NULL)", project);
+}
+
+export function pathsOfOtherProjects(db: Db, project: string): Set<string> {
+  return new Set(JSON.parse(db.value<string>("SELECT json_group_array(path) FROM files WHERE current AND project != ?", project) ?? "[]"));
+}
+
 export function stampsOfSession(db: Db, harness: string, sessionId: string): Stamps {
   return stampsWhere(db, `current AND ${OF_SESSION}`, sessionId, harness);
 }
@@ -78,10 +88,10 @@ function valuesOf(session: number, file: Tracked): Value[] {
     file.checkout,
   ];
   const cursor = [file.size, file.crc, file.seal, file.parsed, file.skipped, file.unknown, file.last_at, file.state];
-  return [...place, file.mtime, file.ctime, file.inode, ...cursor];
+  return [...place, file.born, file.mtime, file.ctime, file.inode, ...cursor];
 }
 
-const COLUMNS = `session, harness, session_id, path, name, role, format, cwd, project, checkout, mtime, ctime, inode,
+const COLUMNS = `session, harness, session_id, path, name, role, format, cwd, project, checkout, born, mtime, ctime, inode,
   size, crc, seal, parsed, skipped, unknown, last_at, state`;
 const SLOTS = COLUMNS.replace(/\w+/g, "?");
 

@@ -18,13 +18,23 @@ export function shrink(db: Db): void {
   db.exec("PRAGMA incremental_vacuum");
 }
 
-export function dropDerived(db: Db, touched: Touched): void {
-  db.exec(`DELETE FROM parts; DELETE FROM links; DELETE FROM turns; DELETE FROM changes; UPDATE files SET title = NULL;
-    INSERT INTO search (search) VALUES ('delete-all')`);
-  for (const session of db.column<number>("SELECT id FROM sessions")) {
-    touched.sessions.add(session);
-    touched.prompts.add(session);
-  }
+/** Drops what was derived from a session's files, and marks its turns to be written and indexed again. */
+export function dropDerived(db: Db, session: number, touched: Touched): void {
+  const sql =
+    "SELECT turn FROM parts WHERE session = ? AND turn NOT NULL UNION SELECT fingerprint FROM turns WHERE session = ?";
+  for (const turn of db.column<string>(sql, session, session)) touched.turns.add(turn);
+  for (const table of ["parts", "links"]) db.run(`DELETE FROM ${table} WHERE session = ?`, session);
+  db.run("UPDATE files SET title = NULL WHERE session = ?", session);
+  touched.sessions.add(session);
+  touched.prompts.add(session);
+  touched.reindex = true;
+}
+
+/** Removes index entries that no turn stands behind. */
+export function dropStrays(db: Db): void {
+  db.exec(
+    "DELETE FROM search WHERE rowid NOT IN (SELECT doc FROM turns); DELETE FROM changes WHERE doc NOT IN (SELECT doc FROM turns)",
+  );
 }
 
 /** SQLite's first complaint about the file, if it has one. */
@@ -56,11 +66,9 @@ export function deleteSessions(db: Db, sessions: readonly number[]): void {
   db.write(() => {
     const touched = nothingTouched();
     for (const session of sessions) {
-      for (const turn of db.column<string>("SELECT turn FROM parts WHERE session = ? AND turn NOT NULL", session))
-        touched.turns.add(turn);
+      dropDerived(db, session, touched);
       db.run("DELETE FROM chunks WHERE file IN (SELECT id FROM files WHERE session = ?)", session);
-      for (const table of ["files", "facts", "parts", "links"])
-        db.run(`DELETE FROM ${table} WHERE session = ?`, session);
+      for (const table of ["files", "facts"]) db.run(`DELETE FROM ${table} WHERE session = ?`, session);
     }
     settle(db, touched);
     for (const session of sessions) db.run("DELETE FROM sessions WHERE id = ?", session);

@@ -28,11 +28,11 @@ const MIGRATIONS: readonly string[] = [
     harness TEXT NOT NULL, session_id TEXT NOT NULL,
     path TEXT NOT NULL, name TEXT NOT NULL, role TEXT NOT NULL, format TEXT NOT NULL,
     cwd TEXT, project TEXT, checkout TEXT,
-    mtime REAL NOT NULL, ctime REAL NOT NULL, inode REAL NOT NULL,
+    born REAL NOT NULL, mtime REAL NOT NULL, ctime REAL NOT NULL, inode REAL NOT NULL,
     size INTEGER NOT NULL, crc INTEGER NOT NULL, seal INTEGER NOT NULL, parsed INTEGER NOT NULL,
     skipped INTEGER NOT NULL, unknown TEXT NOT NULL, last_at TEXT, title TEXT, state TEXT NOT NULL
   );
-  CREATE INDEX files_on_disk ON files (path, size, ctime) WHERE current;
+  CREATE INDEX files_on_disk ON files (path, size, ctime, project) WHERE current;
   CREATE INDEX files_by_session ON files (session);
 
   CREATE TABLE chunks (
@@ -69,7 +69,10 @@ const MIGRATIONS: readonly string[] = [
     turn TEXT,
     unlinked INTEGER NOT NULL,
     started_at TEXT,
-    data TEXT NOT NULL
+    start INTEGER NOT NULL,
+    end INTEGER NOT NULL,
+    has_plans INTEGER NOT NULL,
+    data BLOB NOT NULL
   );
   CREATE UNIQUE INDEX parts_by_file ON parts (file, key);
   CREATE INDEX parts_by_turn ON parts (turn);

@@ -9,6 +9,9 @@ import { makePrivateFolder, PRIVATE_FILE, PRIVATE_FOLDER } from "../system/files
 import { Db } from "./db.js";
 import { migrate, parserVersion, SCHEMA_VERSION, schemaVersion } from "./migrations.js";
 
+/** Most pages are archive chunks, which are read or written once. */
+const CACHE_KIB = 4096;
+
 /** Why SQLite cannot take a write. `outdated` needs a migration or a rebuild, which no hook does. */
 export type Trouble = "forced" | "addon" | "busy" | "readonly" | "full" | "damaged" | "newer" | "outdated";
 
@@ -108,7 +111,7 @@ export function openStore({ waitMs, upgrade }: OpenOptions): Db {
   try {
     if (schemaVersion(db) === 0) create(db, waitMs);
     // A commit survives a crash of any process. After a power cut, the transcript fills in the last few.
-    db.exec("PRAGMA synchronous = NORMAL");
+    db.exec(`PRAGMA synchronous = NORMAL; PRAGMA cache_size = -${CACHE_KIB}`);
     if (ageOf(db) === "newer") throw new StoreError("newer");
     if (ageOf(db) === "current") return db;
     if (!upgrade) throw new StoreError("outdated");
@@ -129,7 +132,7 @@ export function ageOf(db: Db): "older" | "current" | "newer" {
 function create(db: Db, waitMs: number): void {
   for (const deadline = Date.now() + waitMs; ; ) {
     try {
-      db.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
+      db.exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
       break;
     } catch (error) {
       if (asStoreError(error)?.trouble !== "busy" || Date.now() > deadline) throw error;

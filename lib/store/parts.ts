@@ -3,6 +3,7 @@ import type { TurnParts } from "../derive/assemble.js";
 import type { Part } from "../derive/part.js";
 import { isAgentKey } from "../harness/events.js";
 import { groupBy } from "../system/text.js";
+import { packText, unpackText } from "./chunk.js";
 import type { Db } from "./db.js";
 import { type FactOf, factsOf } from "./facts.js";
 
@@ -20,15 +21,18 @@ export interface StoredPart {
   part: Part;
 }
 
-type PartRow = Omit<StoredPart, "part"> & { data: string };
+type PartRow = Omit<StoredPart, "part"> & { data: Uint8Array };
 
-function parsed({ data, ...row }: PartRow): StoredPart {
-  return { ...row, part: JSON.parse(data) };
+/** Parts that are at hand, by `partName`. */
+export type ChangedParts = Map<string, Omit<StoredPart, "turn">>;
+
+export function partName(file: number, key: string): string {
+  return `${file} ${key}`;
 }
 
 export function loadPart(db: Db, file: number, key: string): Part | undefined {
-  const data = db.value<string>("SELECT data FROM parts WHERE file = ? AND key = ?", file, key);
-  return data === undefined ? undefined : JSON.parse(data);
+  const data = db.value<Uint8Array>("SELECT data FROM parts WHERE file = ? AND key = ?", file, key);
+  return data === undefined ? undefined : JSON.parse(unpackText(data));
 }
 
 /** Returns the turn that the part belongs to, where that is known. */
@@ -38,10 +42,12 @@ export function savePart(db: Db, session: number, file: number, key: string, par
   const startedAt = isAgent && part.assignment === undefined ? null : part.started_at;
   const turn = isAgent || part.request === undefined ? null : key;
   const saved = db.value<string | null>(
-    `INSERT INTO parts (session, file, key, turn, unlinked, started_at, data) VALUES (?, ?, ?, ?, ?, ?, ?)
-     ON CONFLICT DO UPDATE SET data = excluded.data, started_at = excluded.started_at, turn = coalesce(excluded.turn, turn)
+    `INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+     ON CONFLICT DO UPDATE SET turn = coalesce(excluded.turn, turn),
+       (started_at, end, has_plans, data) = (excluded.started_at, excluded.end, excluded.has_plans, excluded.data)
      RETURNING turn`,
-    ...[session, file, key, turn, Number(isAgent), startedAt, JSON.stringify(part)],
+    ...[session, file, key, turn, Number(isAgent), startedAt, part.start, part.end],
+    ...[Number(Boolean(part.todos ?? part.plan)), packText(JSON.stringify(part))],
   );
   return saved ?? null;
 }
@@ -109,13 +115,17 @@ function fullest(copies: StoredPart[], session: number): StoredPart | undefined 
   )[0];
 }
 
-export function sourcesOf(db: Db, fingerprint: string): TurnSources | undefined {
+export function sourcesOf(db: Db, fingerprint: string, atHand?: ChangedParts): TurnSources | undefined {
+  const parsed = ({ data, ...row }: PartRow): StoredPart => {
+    return { ...row, part: atHand?.get(partName(row.file, row.key))?.part ?? JSON.parse(unpackText(data)) };
+  };
   const rows = db.all<PartRow>(
-    "SELECT session, file, key, turn, data FROM parts WHERE turn = ? ORDER BY file",
+    "SELECT session, file, key, turn, data FROM parts WHERE turn = ? ORDER BY (SELECT born FROM files WHERE id = file), file",
     fingerprint,
   );
   const byKey = groupBy(rows.map(parsed), (stored) => stored.key);
   const copies = byKey.get(fingerprint) ?? [];
+  // Some versions do not mark a fork's copies. The file that was made first then has the original.
   const original = copies.find(({ part }) => !part.copied) ?? copies[0];
   const own = original && fullest(copies, original.session);
   if (!original || !own) return undefined;
@@ -146,16 +156,13 @@ export function turnsInSession(db: Db, session: number): string[] {
 
 /** Where each part of a file lies, to name the turn that holds a byte. */
 export function extentsInFile(db: Db, file: number): { turn: string; start: number; end: number }[] {
-  return db.all(
-    "SELECT turn, data ->> 'start' AS start, data ->> 'end' AS end FROM parts WHERE file = ? AND turn NOT NULL ORDER BY 2",
-    file,
-  );
+  return db.all("SELECT turn, start, end FROM parts WHERE file = ? AND turn NOT NULL ORDER BY start", file);
 }
 
 /** The turns of a session that wrote to-dos or a plan, in order. */
 export function fingerprintsWithPlans(db: Db, session: number): string[] {
   return db.column(
-    `SELECT key FROM parts WHERE session = ? AND key = turn AND (instr(data, '"todos":') OR instr(data, '"plan":'))
+    `SELECT key FROM parts WHERE session = ? AND key = turn AND has_plans
      GROUP BY key ORDER BY min(started_at), min(id)`,
     session,
   );

@@ -53,12 +53,10 @@ export function termsStartingWith(db: Db, prefix: string): string[] {
   );
 }
 
-/** The documents that hold a word or a phrase, or with `isPrefix` any that begins like it. */
-export function docsWith(db: Db, word: string, isPrefix: boolean): number[] {
-  const phrase = `"${word.replaceAll('"', '""')}"${isPrefix ? "*" : ""}`;
-  return JSON.parse(
-    db.value<string>("SELECT json_group_array(rowid) FROM search WHERE search MATCH ?", phrase) ?? "[]",
-  );
+/** In order, the documents that hold any of some words or phrases, or with `isPrefix` any that begins like one. */
+export function docsWith(db: Db, phrases: readonly string[], isPrefix: boolean): number[] {
+  const expression = phrases.map((phrase) => `"${phrase.replaceAll('"', '""')}"${isPrefix ? "*" : ""}`).join(" OR ");
+  return JSON.parse((expression && db.value<string>("SELECT json_group_array(rowid) FROM search WHERE search MATCH ?", expression)) || "[]");
 }
 
 /** Every turn, oldest first. */

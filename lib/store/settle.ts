@@ -6,7 +6,16 @@ import { emptyPart } from "../derive/part.js";
 import { promptAlias } from "../harness/events.js";
 import type { Db } from "./db.js";
 import { attachOutcome, deleteFact, type FactOf, factsOf } from "./facts.js";
-import { NO_FILE, placeAgents, resolveLink, savePart, sourcesOf, type TurnSources, turnRunningAt } from "./parts.js";
+import {
+  type ChangedParts,
+  NO_FILE,
+  placeAgents,
+  resolveLink,
+  savePart,
+  sourcesOf,
+  type TurnSources,
+  turnRunningAt,
+} from "./parts.js";
 
 /** A prompt's history entry and its transcript record are written within this of each other, unless it was queued. */
 const SAME_MOMENT_MS = 2000;
@@ -15,17 +24,25 @@ const END_OF_TIME = "9";
 
 /** What a transaction has changed so far. */
 export interface Touched {
+  /** Not yet saved: a turn can span many batches, and is packed only once. */
+  parts: ChangedParts;
   sessions: Set<number>;
   turns: Set<string>;
   /** Sessions whose prompt-only turns may have to come or go. */
   prompts: Set<number>;
+  /** Indexes the turns even where their text is unchanged. */
+  reindex?: boolean;
 }
 
 export function nothingTouched(): Touched {
-  return { sessions: new Set(), turns: new Set(), prompts: new Set() };
+  return { parts: new Map(), sessions: new Set(), turns: new Set(), prompts: new Set() };
 }
 
 export function settle(db: Db, touched: Touched): void {
+  for (const { session, file, key, part } of touched.parts.values()) {
+    const turn = savePart(db, session, file, key, part);
+    if (turn) touched.turns.add(turn);
+  }
   for (const session of touched.sessions) {
     for (const turn of [...placeAgents(db, session), ...placeOutcomes(db, session)]) touched.turns.add(turn);
   }
@@ -93,7 +110,7 @@ export function fileNameOf(path: string): string {
 function writeTurn(db: Db, fingerprint: string, touched: Touched): void {
   type Before = { doc: number; session: number; text_crc: number; files: string };
   const before = db.get<Before>("SELECT doc, session, text_crc, files FROM turns WHERE fingerprint = ?", fingerprint);
-  const sources = sourcesOf(db, fingerprint);
+  const sources = sourcesOf(db, fingerprint, touched.parts);
   if (before) {
     touched.sessions.add(before.session);
     for (const path of JSON.parse(before.files))
@@ -129,7 +146,7 @@ function writeTurn(db: Db, fingerprint: string, touched: Touched): void {
     ...[turn.response, ...lists.map((list) => JSON.stringify(list)), doc, text.length, textCrc, sources.session],
   );
   for (const path of turn.files) db.run("INSERT OR IGNORE INTO changes VALUES (?, ?)", fileNameOf(path), doc);
-  if (before?.text_crc !== textCrc)
+  if (touched.reindex || before?.text_crc !== textCrc)
     db.run("INSERT OR REPLACE INTO search (rowid, text) VALUES (?, ?)", doc, indexText(text));
 }
 

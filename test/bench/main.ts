@@ -29,15 +29,21 @@ const { values: options } = parseArgs({
 });
 
 const sizeOf = (folder, pattern = /./) =>
-  filesIn(folder).filter((name) => pattern.test(name)).reduce((sum, name) => sum + fs.statSync(path.join(folder, name)).size, 0);
+  filesIn(folder)
+    .filter((name) => pattern.test(name))
+    .reduce((sum, name) => sum + fs.statSync(path.join(folder, name)).size, 0);
 
 /** Clones of real transcripts where the generator for them is beside the checkout, else of the project's fixtures. */
 function makeHistory({ home, harness, megabytes, writer }) {
   const generator = path.join(SHARED, "tools/make-history.mjs");
-  if (harness !== "claude" || options.fixtures || !fs.existsSync(generator)) return { origin: "fixtures", sessions: writer.fill(megabytes * 1e6) };
+  if (harness !== "claude" || options.fixtures || !fs.existsSync(generator))
+    return { origin: "fixtures", sessions: writer.fill(megabytes * 1e6) };
   const folder = path.join(home, ".claude");
   execFileSync(process.execPath, [generator, folder, "--mb", String(megabytes), "--seed", options.seed]);
-  return { origin: "real transcripts", sessions: JSON.parse(fs.readFileSync(path.join(folder, "markers.json"), "utf8")) };
+  return {
+    origin: "real transcripts",
+    sessions: JSON.parse(fs.readFileSync(path.join(folder, "markers.json"), "utf8")),
+  };
 }
 
 function expectIn(result, wanted) {
@@ -53,14 +59,24 @@ function benchBackfill({ home, cli, peer, parseMs, bytes, longRuns }) {
   const own = long(longRuns, parseMs, fresh(".pd", cli("capture", "--all-projects")));
   report("Backfill", own, peer && long(1, parseMs, fresh("deja-index", peer("index"))));
   const share = (size) => `${((100 * size) / bytes).toFixed(1)}%`;
-  console.log(`| Store size | ${share(sizeOf(path.join(home, ".pd"), /turns\.db/))} | | | | ${peer ? share(sizeOf(path.join(home, "deja-index"))) : ""} |`);
+  console.log(
+    `| Store size | ${share(sizeOf(path.join(home, ".pd"), /turns\.db/))} | | | | ${peer ? share(sizeOf(path.join(home, "deja-index"))) : ""} |`,
+  );
 }
 
 function benchHooks({ home, harness, env, cli, peer, baseline, writer, longSession }) {
   const hook = (event, session) => {
-    const payload = { hook_event_name: event, session_id: session.session_id, transcript_path: session.file, cwd: session.cwd };
+    const payload = {
+      hook_event_name: event,
+      session_id: session.session_id,
+      transcript_path: session.file,
+      cwd: session.cwd,
+    };
     const input = JSON.stringify({ ...payload, last_assistant_message: event === "Stop" ? session.reply : undefined });
-    return [["/bin/sh", "-c", hookCommandIn(home, harness, event)], { env: { ...env, CLAUDE_PID: String(process.pid) }, input }];
+    return [
+      ["/bin/sh", "-c", hookCommandIn(home, harness, event)],
+      { env: { ...env, CLAUDE_PID: String(process.pid) }, input },
+    ];
   };
   const grown = (session, command) => () => {
     writer.append(session);
@@ -68,15 +84,36 @@ function benchHooks({ home, harness, env, cli, peer, baseline, writer, longSessi
   };
   // Before the other hooks leave small chunks, which would give this one something to start.
   const starting = { session_id: writer.uuid(), file: path.join(home, "none.jsonl"), cwd: longSession.cwd };
-  report("Hook: SessionStart, nothing to catch up", short(RUNS, baseline, () => hook("SessionStart", starting)));
+  report(
+    "Hook: SessionStart, nothing to catch up",
+    short(RUNS, baseline, () => hook("SessionStart", starting)),
+  );
   const [turnEnd, ...others] = EVENTS[harness];
   const small = writer.start(Date.now());
-  const jobs = [[`${turnEnd}, small session`, turnEnd, small], [`${turnEnd}, long session`, turnEnd, longSession], ...others.map((event) => [event, event, small])];
+  const jobs = [
+    [`${turnEnd}, small session`, turnEnd, small],
+    [`${turnEnd}, long session`, turnEnd, longSession],
+    ...others.map((event) => [event, event, small]),
+  ];
   for (const [job, event, session] of jobs) {
-    const own = short(RUNS, baseline, grown(session, () => hook(event, session)));
+    const own = short(
+      RUNS,
+      baseline,
+      grown(session, () => hook(event, session)),
+    );
     const stored = execFileSync(process.execPath, [BIN, "doctor", "--json"], { env, encoding: "utf8" });
     if (!/"Backlog","level":"ok"/.test(stored)) throw new Error(`the hook left turns unrecorded: ${stored}`);
-    report(`Hook: ${job}`, own, peer && event === turnEnd && short(PEER_RUNS, baseline, grown(session, () => peer("index"))));
+    report(
+      `Hook: ${job}`,
+      own,
+      peer &&
+        event === turnEnd &&
+        short(
+          PEER_RUNS,
+          baseline,
+          grown(session, () => peer("index")),
+        ),
+    );
     once(...cli("capture", "--all-projects"));
   }
 }
@@ -112,7 +149,11 @@ function benchBulk({ home, cli, peer, parseMs, sessions, longRuns }) {
   time("backup", 1, () => cli("backup", path.join(home, "backup.db")));
   time("import, nothing new", 1, () => cli("import", path.join(home, "backup.db")), "Imported 0");
   const forgotten = long(longRuns, parseMs, (run) => cli("forget", sessions[run].session_id, "--yes"));
-  report("CLI: forget one session", forgotten, peer && long(1, parseMs, () => peer("forget", "--session", sessions[0].session_id)));
+  report(
+    "CLI: forget one session",
+    forgotten,
+    peer && long(1, parseMs, () => peer("forget", "--session", sessions[0].session_id)),
+  );
   time("clean", 1, () => cli("clean", "-a", "--days", "1", "--apply", "--yes"), "Verified and deleted");
   time("restore --all", 1, () => cli("restore", "--all", "-a"), "Restored");
 }
@@ -138,13 +179,30 @@ async function bench(harness, megabytes) {
     const peerEnv = { ...env, DEJA_OFFLINE: "1", DEJA_INDEX_DIR: path.join(home, "deja-index") };
     const peer = options.deja && ((...args) => [[path.resolve(options.deja), ...args], { env: peerEnv, cwd: home }]);
     const baseline = [[process.execPath, "-e", "0"], { env }];
-    write(path.join(home, "project/decisions.md"), Array.from({ length: 60 }, (_, index) => `## ${index}\n\n${writer.prose(80)} cursor\n`).join("\n"));
+    write(
+      path.join(home, "project/decisions.md"),
+      Array.from({ length: 60 }, (_, index) => `## ${index}\n\n${writer.prose(80)} cursor\n`).join("\n"),
+    );
     const parse = [[process.execPath, path.join(__dirname, "parse-baseline.cjs"), transcripts], { env }];
     const parseMs = median([1, 2, 3].map(() => once(...parse).wall));
     const startMs = median(Array.from({ length: RUNS }, () => once(...baseline).wall));
-    console.log(`\n### ${harness}, ${megabytes} MB from ${origin}: start-up ${startMs.toFixed(1)} ms, parse ${parseMs.toFixed(0)} ms\n`);
+    console.log(
+      `\n### ${harness}, ${megabytes} MB from ${origin}: start-up ${startMs.toFixed(1)} ms, parse ${parseMs.toFixed(0)} ms\n`,
+    );
     console.log("| Job | Ratio | Wall | CPU | Peak memory | deja-vu |\n|---|--:|--:|--:|--:|---|");
-    const context = { home, harness, env, cli, peer, baseline, writer, sessions, parseMs, bytes: sizeOf(transcripts), longRuns: megabytes > 1000 ? 1 : 3 };
+    const context = {
+      home,
+      harness,
+      env,
+      cli,
+      peer,
+      baseline,
+      writer,
+      sessions,
+      parseMs,
+      bytes: sizeOf(transcripts),
+      longRuns: megabytes > 1000 ? 1 : 3,
+    };
     benchBackfill(context);
 
     const turns = parseLines(once(...cli("tail", "-a", "--limit", "500", "--json")).stdout);
@@ -152,7 +210,8 @@ async function bench(harness, megabytes) {
     for (let bytes = 0; bytes < Math.min(50e6, megabytes * 2e5); ) bytes += writer.append(longSession);
     once(...cli("install", "--harness", harness));
     // Codex's own approval, which `doctor` looks for.
-    if (harness === "codex") write(path.join(transcripts, "config.toml"), `[hooks.state."${transcripts}/hooks.json:stop:0:0"]\n`);
+    if (harness === "codex")
+      write(path.join(transcripts, "config.toml"), `[hooks.state."${transcripts}/hooks.json:stop:0:0"]\n`);
     const file = turns.findLast((turn) => turn.files.length > 0 && turn.project !== longSession.cwd).files[0];
     Object.assign(context, { longSession, file, questions: questionsFrom(turns, writer) });
     const wanted = (jobs) => options.only.split(",").includes(jobs);
@@ -166,7 +225,9 @@ async function bench(harness, megabytes) {
 }
 
 async function main() {
-  console.log(`Node ${process.version}, ${os.cpus().length} x ${os.cpus()[0]?.model}, ${os.platform()}, seed ${options.seed}`);
+  console.log(
+    `Node ${process.version}, ${os.cpus().length} x ${os.cpus()[0]?.model}, ${os.platform()}, seed ${options.seed}`,
+  );
   for (const harness of options.harness.split(",")) {
     for (const megabytes of options.mb.split(",").map(Number)) await bench(harness, megabytes);
   }

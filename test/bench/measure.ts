@@ -19,7 +19,8 @@ function childCpuMs() {
 
 /** Runs a command once. A job that fails has no time worth reporting. */
 export function once([program, ...args], options, withMemory = false) {
-  const command = withMemory && canMeasureMemory ? [GNU_TIME, "-f", "%M", "-o", MEMORY_FILE, program, ...args] : [program, ...args];
+  const command =
+    withMemory && canMeasureMemory ? [GNU_TIME, "-f", "%M", "-o", MEMORY_FILE, program, ...args] : [program, ...args];
   const [cpuBefore, started] = [childCpuMs(), performance.now()];
   const { status, stdout, stderr } = spawnSync(command[0], command.slice(1), { maxBuffer: 2 ** 30, ...options });
   const wall = performance.now() - started;
@@ -39,13 +40,25 @@ export function short(runs, baseline, next) {
   }
   const wall = median(own.map((it) => it.wall));
   const cpu = own.reduce((sum, it) => sum + it.cpu, 0) / runs;
-  return { wall, cpu, memory, ratio: wall / median(base.map((it) => it.wall)), unit: "start-up", stdout: own.at(-1).stdout };
+  return {
+    wall,
+    cpu,
+    memory,
+    ratio: wall / median(base.map((it) => it.wall)),
+    unit: "start-up",
+    stdout: own.at(-1).stdout,
+  };
 }
 
 export function long(runs, parseMs, next) {
   const results = Array.from({ length: runs }, (_, run) => once(...next(run), true));
   const wall = median(results.map((it) => it.wall));
-  return { ...results.find((it) => it.wall === wall), memory: Math.max(...results.map((it) => it.memory)), ratio: wall / parseMs, unit: "parse" };
+  return {
+    ...results.find((it) => it.wall === wall),
+    memory: Math.max(...results.map((it) => it.memory)),
+    ratio: wall / parseMs,
+    unit: "parse",
+  };
 }
 
 /** A call to a server that is already running. */
@@ -63,6 +76,11 @@ export function report(job, result, peer) {
   const cell = (value, unit) => (Number.isFinite(value) ? `${value.toFixed(value < 100 ? 1 : 0)} ${unit}` : "");
   const ratio = (it) => (it?.ratio ? `${it.ratio.toFixed(2)}x ${it.unit}` : "");
   const against = peer ? `${ratio(peer)}, ${cell(peer.memory, "MB")}` : "";
-  const cells = [ratio(result).padStart(15), cell(result.wall, "ms").padStart(9), cell(result.cpu, "ms").padStart(9), cell(result.memory, "MB").padStart(8)];
+  const cells = [
+    ratio(result).padStart(15),
+    cell(result.wall, "ms").padStart(9),
+    cell(result.cpu, "ms").padStart(9),
+    cell(result.memory, "MB").padStart(8),
+  ];
   console.log(`| ${job.padEnd(42)} | ${cells.join(" | ")} | ${against} |`);
 }

@@ -6,7 +6,10 @@ export const BIN = path.join(ROOT, "dist/session-recorder.cjs");
 export const SHARED = path.join(ROOT, "../shared");
 
 export const parseLines = (text) =>
-  text.split("\n").filter((line) => line.trim()).map((line) => JSON.parse(line));
+  text
+    .split("\n")
+    .filter((line) => line.trim())
+    .map((line) => JSON.parse(line));
 
 export function write(file, content) {
   fs.mkdirSync(path.dirname(file), { recursive: true });
@@ -38,7 +41,11 @@ export function seeded(seed) {
 }
 
 /** The registered command of one event, and the harness's settings file that holds it. */
-export const SETTINGS = { claude: ".claude/settings.json", codex: ".codex/hooks.json", gemini: ".gemini/settings.json" };
+export const SETTINGS = {
+  claude: ".claude/settings.json",
+  codex: ".codex/hooks.json",
+  gemini: ".gemini/settings.json",
+};
 
 export function hookCommandIn(home, harness, event) {
   const groups = JSON.parse(fs.readFileSync(path.join(home, SETTINGS[harness]), "utf8")).hooks?.[event] ?? [];

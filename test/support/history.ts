@@ -16,7 +16,10 @@ const TEMPLATES = {
 };
 
 const textOf = (folder, pattern) =>
-  filesIn(folder).filter((name) => pattern.test(name)).map((name) => fs.readFileSync(path.join(folder, name), "utf8")).join("\n");
+  filesIn(folder)
+    .filter((name) => pattern.test(name))
+    .map((name) => fs.readFileSync(path.join(folder, name), "utf8"))
+    .join("\n");
 
 export class HistoryWriter {
   constructor(home, harness, seed) {
@@ -31,7 +34,11 @@ export class HistoryWriter {
     this.turnsPerRound = expected.length;
     this.code = textOf(path.join(ROOT, "lib"), /\.ts$/);
     // The comments are prose, with words at their natural frequencies.
-    this.words = this.code.match(/(?:\/\/|\/\*\*) .*/g).join(" ").toLowerCase().match(/[a-z]{2,}/g);
+    this.words = this.code
+      .match(/(?:\/\/|\/\*\*) .*/g)
+      .join(" ")
+      .toLowerCase()
+      .match(/[a-z]{2,}/g);
   }
 
   pick(list) {
@@ -51,7 +58,8 @@ export class HistoryWriter {
   }
 
   prose(words) {
-    const word = (_, index) => (this.random() < 0.02 ? this.invent(3) : this.pick(this.words)) + (index % 14 === 13 ? "." : "");
+    const word = (_, index) =>
+      (this.random() < 0.02 ? this.invent(3) : this.pick(this.words)) + (index % 14 === 13 ? "." : "");
     return Array.from({ length: words }, word).join(" ");
   }
 
@@ -66,19 +74,30 @@ export class HistoryWriter {
       gemini: `.gemini/tmp/${slug}/chats/session-${stamp.slice(0, 16)}-${id.slice(0, 8)}.jsonl`,
     }[this.harness];
     if (this.harness === "gemini") write(path.join(this.home, ".gemini/tmp", slug, ".project_root"), cwd);
-    const session = { session_id: id, cwd, time, file: path.join(this.home, name), word: `zq${this.invent(5)}x`, turns: 0 };
+    const session = {
+      session_id: id,
+      cwd,
+      time,
+      file: path.join(this.home, name),
+      word: `zq${this.invent(5)}x`,
+      turns: 0,
+    };
     write(session.file, this.localize(this.header, session));
     return session;
   }
 
   localize(text, session) {
     const ids = new Map([[this.templateId, session.session_id]]);
-    const fresh = (old) => ids.get(old) ?? ids.set(old, old.includes("-") ? this.uuid() : old.replace(/[0-9a-f]+$/, this.hex(24))).get(old);
+    const fresh = (old) =>
+      ids.get(old) ?? ids.set(old, old.includes("-") ? this.uuid() : old.replace(/[0-9a-f]+$/, this.hex(24))).get(old);
     const tick = () => {
       session.time += 500;
       return new Date(session.time).toISOString();
     };
-    return text.replace(ID, fresh).replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, tick).replaceAll("/home/dev/shop", session.cwd);
+    return text
+      .replace(ID, fresh)
+      .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, tick)
+      .replaceAll("/home/dev/shop", session.cwd);
   }
 
   /** Appends the fixture's turns once. The first request of a session holds its marker word. Returns the bytes added. */
@@ -92,7 +111,9 @@ export class HistoryWriter {
     const pieces = text.split(this.template.output);
     const padding = () => {
       const start = Math.floor(this.random() * (this.code.length - outputCharacters));
-      return JSON.stringify(this.code.slice(start, start + outputCharacters / (pieces.length - 1)).toWellFormed()).slice(1, -1);
+      return JSON.stringify(
+        this.code.slice(start, start + outputCharacters / (pieces.length - 1)).toWellFormed(),
+      ).slice(1, -1);
     };
     text = pieces.reduce((all, piece) => all + this.template.output + padding() + piece);
     fs.appendFileSync(session.file, text);
@@ -105,7 +126,8 @@ export class HistoryWriter {
     const sessions = [];
     for (let written = 0; written < bytes; ) {
       const session = this.start();
-      for (let rounds = Math.ceil(2 / (0.02 + this.random())); rounds > 0 && written < bytes; rounds--) written += this.append(session, outputCharacters);
+      for (let rounds = Math.ceil(2 / (0.02 + this.random())); rounds > 0 && written < bytes; rounds--)
+        written += this.append(session, outputCharacters);
       fs.utimesSync(session.file, new Date(session.time), new Date(session.time));
       sessions.push(session);
     }

@@ -2,7 +2,7 @@
 import { type Command, Option } from "commander";
 import prettyBytes from "pretty-bytes";
 import { whyNoTurns } from "../../recall/empty.js";
-import { resolveId, shortSessionId } from "../../recall/ids.js";
+import { shortSessionId } from "../../recall/ids.js";
 import { inert, mapTexts, maskedTurn } from "../../recall/safe.js";
 import { describeSession, listSessions } from "../../recall/sessions.js";
 import { type Stats, statsOf } from "../../recall/stats.js";
@@ -13,7 +13,7 @@ import { shortPath } from "../../system/paths.js";
 import { counted, grouped } from "../../system/text.js";
 import { localTime } from "../../system/time.js";
 import { SESSION_STATES, type Session, type SessionState, type Turn, type Usage } from "../../turn.js";
-import { type ScopeOptions, scopeOf, storeFor, wholeNumber, withExamples, withScope } from "../options.js";
+import { type ScopeOptions, scopeOf, storeFor, storeWith, wholeNumber, withExamples, withScope } from "../options.js";
 import { type ShownTurn, spaced, stateLabel, turnDigest, turnInFull } from "../render.js";
 import { color, columns, fit, hint, print, printEach, table } from "../terminal.js";
 
@@ -77,7 +77,7 @@ async function runSessions(
     ...(scope.project ? [] : ["PROJECT"]),
     "TITLE",
   ];
-  await print(table([heading.map(color.dim), ...rows], [2]));
+  print(table([heading.map(color.dim), ...rows], [2]));
   if (sessions.some((session) => !session.on_disk))
     hint('* Its transcript is no longer on disk. "session-recorder restore ID" brings it back.');
 }
@@ -99,8 +99,7 @@ async function* shownTurns(db: Db, turns: Turn[], { full, diff, reveal }: ShowFl
 }
 
 async function runShow(id: string, flags: ShowFlags): Promise<void> {
-  const db = await storeFor({});
-  const { session: row, turn } = resolveId(db, id);
+  const { db, session: row, turn } = await storeWith(id);
   const session = mapTexts(describeSession(db, row), inert);
   if (!flags.json) {
     const facts = [
@@ -109,7 +108,7 @@ async function runShow(id: string, flags: ShowFlags): Promise<void> {
       session.project && shortPath(session.project),
     ];
     const state = [session.state !== "unknown" && stateLabel(session.state), !session.on_disk && "only in the archive"];
-    await print(`${color.bold(fit(session.title))}\n${[...facts, ...state].filter(Boolean).join(" · ")}\n`);
+    print(`${color.bold(fit(session.title))}\n${[...facts, ...state].filter(Boolean).join(" · ")}\n`);
   }
   const turns = turn ? [turn] : turnsOfSession(db, row.id);
   // The steps show the edits already.

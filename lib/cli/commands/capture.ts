@@ -4,6 +4,7 @@ import { type Command, Option } from "commander";
 import prettyBytes from "pretty-bytes";
 import { everythingChanged, filesNamed, latestSessionOnDisk, recollectedFacts } from "../../capture/backfill.js";
 import { type CaptureReport, captureFiles } from "../../capture/capture.js";
+import { captureInParallel, isSelected, type Selection } from "../../capture/parallel.js";
 import type { Changed } from "../../capture/scan.js";
 import { harnessNamed } from "../../harness/index.js";
 import { knownRoots, type Root } from "../../harness/roots.js";
@@ -11,7 +12,6 @@ import { log, mark } from "../../home/health.js";
 import { readInstalls } from "../../home/installs.js";
 import { inHome } from "../../home/places.js";
 import type { Recorder } from "../../recorder.js";
-import type { Owner } from "../../store/files.js";
 import { countTurns } from "../../store/queries.js";
 import { errorMessage } from "../../system/errors.js";
 import { PRIVATE_FILE, readText } from "../../system/files.js";
@@ -22,15 +22,10 @@ import { counted } from "../../system/text.js";
 import { recorder, type ScopeOptions, scopeOf, withExamples, withProject } from "../options.js";
 import { hint, printEach, withProgress } from "../terminal.js";
 
-interface Selection {
-  project?: string;
-  sessionId?: string;
-}
-
-async function record(open: Recorder, files: Changed[], wants?: (owner: Owner) => boolean): Promise<CaptureReport> {
+async function record(open: Recorder, files: Changed[], selection: Selection): Promise<CaptureReport> {
   const total = files.reduce((sum, file) => sum + file.bytes, 0);
   const report = await withProgress("Recording", total, (onBytes) =>
-    captureFiles(open.sink, open.policy, files, { effort: "fast", wants, onBytes }),
+    captureInParallel(open.sink, open.policy, files, selection, onBytes),
   );
   for (const problem of report.problems) hint(`Not recorded: ${problem}`);
   if (report.skippedLines > 0)
@@ -41,19 +36,13 @@ async function record(open: Recorder, files: Changed[], wants?: (owner: Owner) =
   return report;
 }
 
-export async function backfill(
-  open: Recorder,
-  roots: Root[],
-  { project, sessionId }: Selection,
-): Promise<CaptureReport> {
+export async function backfill(open: Recorder, roots: Root[], selection: Selection): Promise<CaptureReport> {
   const started = new Date();
-  const wants = (owner: Owner): boolean =>
-    sessionId ? owner.session_id === sessionId : !project || owner.project === project;
-  const report = await record(open, everythingChanged(open.sink, roots), wants);
-  const facts = recollectedFacts(open.sink, open.policy, roots, wants);
+  const report = await record(open, everythingChanged(open.sink, roots), selection);
+  const facts = recollectedFacts(open.sink, open.policy, roots, (owner) => isSelected(owner, selection));
   await captureFiles(open.sink, open.policy, [], { effort: "fast", facts });
-  await open.compact();
-  if (!project && !open.sink.trouble && !fs.existsSync(inHome("lastCatchUp"))) mark("lastCatchUp", started);
+  open.compact();
+  if (!selection.project && !open.sink.trouble && !fs.existsSync(inHome("lastCatchUp"))) mark("lastCatchUp", started);
   return report;
 }
 
@@ -67,7 +56,7 @@ async function upkeep(): Promise<void> {
     const open = await recorder();
     if (readInstalls()) await open.catchUp();
     else await backfill(open, knownRoots(), {});
-    await open.compact();
+    open.compact();
   } catch (error) {
     log("error", `catch-up: ${errorMessage(error)}`);
   } finally {
@@ -93,7 +82,7 @@ async function runCapture(
   const open = await recorder();
   const turnsNow = (): number => open.sink.consult((db) => countTurns(db, {}).turns) ?? 0;
   const before = turnsNow();
-  const report = await (named ? record(open, named) : backfill(open, roots, { project, sessionId }));
+  const report = await (named ? record(open, named, {}) : backfill(open, roots, { project, sessionId }));
   const { trouble } = open.sink;
   const result = { sessions: report.sessions.size, bytes: report.bytes, turns: trouble ? null : turnsNow() - before };
   await printEach([result], flags, ({ sessions, bytes, turns }) => {

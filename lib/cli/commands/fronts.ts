@@ -1,28 +1,26 @@
 // export, view and mcp.
 import { type Command, Option } from "commander";
 import { sessionHeading, turnMarkdown } from "../../recall/document.js";
-import { resolveId } from "../../recall/ids.js";
 import { inert, maskedTurn } from "../../recall/safe.js";
 import { describeSession } from "../../recall/sessions.js";
 import { TimelineReader } from "../../recall/timeline.js";
 import { turnsOfSession } from "../../store/queries.js";
-import { recorder, type ScopeOptions, scopeOf, storeFor, wholeNumber, withExamples } from "../options.js";
-import { hint, print } from "../terminal.js";
+import { recorder, type ScopeOptions, scopeOf, storeFor, storeWith, wholeNumber, withExamples } from "../options.js";
+import { hint, isTerminal, print } from "../terminal.js";
 
 async function runExport(id: string, { format, full }: { format: "md" | "html"; full?: boolean }): Promise<void> {
-  const db = await storeFor({});
-  const { session: row, turn: only } = resolveId(db, id);
+  const { db, session: row, turn: only } = await storeWith(id);
   const session = describeSession(db, row);
   const turns = (only ? [only] : turnsOfSession(db, row.id)).map(maskedTurn);
   const reader = new TimelineReader(db);
   if (format === "html") {
     const { htmlDocument } = await import("../../viewer/export.js");
-    for await (const piece of htmlDocument(session, turns, reader)) await print(inert(piece));
+    for await (const piece of htmlDocument(session, turns, reader)) print(inert(piece));
     return;
   }
-  await print(inert(sessionHeading(session)));
+  print(inert(sessionHeading(session)));
   for (const turn of turns)
-    await print(`\n${inert(turnMarkdown(turn, full ? await reader.read(turn.fingerprint) : undefined))}`);
+    print(`\n${inert(turnMarkdown(turn, full ? await reader.read(turn.fingerprint) : undefined))}`);
 }
 
 async function runView(flags: ScopeOptions & { port: number; open: boolean }): Promise<void> {
@@ -32,9 +30,9 @@ async function runView(flags: ScopeOptions & { port: number; open: boolean }): P
   ]);
   const { project } = await scopeOf(flags);
   const { url, oneTimeUrl, closed } = await startViewer(await storeFor({}), { port: flags.port, project });
-  await print(url);
+  print(url);
   hint("The link works only on this machine, and until you press Ctrl-C.");
-  if (flags.open && process.stdout.isTTY) openInBrowser(oneTimeUrl);
+  if (flags.open && isTerminal) openInBrowser(oneTimeUrl);
   await closed;
 }
 

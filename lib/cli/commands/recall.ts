@@ -7,23 +7,25 @@ import { asRecord, briefOf } from "../../recall/brief.js";
 import { whyNoTurns } from "../../recall/empty.js";
 import { type GrepHit, grep } from "../../recall/grep.js";
 import { handoffOf, sessionToRescue } from "../../recall/handoff.js";
-import { resolveId, shortSessionId, shortTurnId } from "../../recall/ids.js";
+import { shortSessionId, shortTurnId } from "../../recall/ids.js";
 import { type Hit, lookup, SOURCES, type Source } from "../../recall/lookup.js";
 import { compilePattern } from "../../recall/pattern.js";
 import { TimelineReader } from "../../recall/timeline.js";
 import { type Scope, sessionsIn } from "../../store/queries.js";
 import { expandPath, shortPath } from "../../system/paths.js";
+import { placeOf } from "../../system/project.js";
 import { counted } from "../../system/text.js";
 import { localTime } from "../../system/time.js";
-import { type ScopeOptions, scopeOf, storeFor, wholeNumber, withExamples, withScope } from "../options.js";
+import { type ScopeOptions, scopeOf, storeFor, storeWith, wholeNumber, withExamples, withScope } from "../options.js";
 import { diffText, highlighted, type ShownTurn, spaced, turnDigest, turnHeading } from "../render.js";
 import { color, columns, fit, hint, print, printEach } from "../terminal.js";
 
 async function runRescue(id: string | undefined, flags: ScopeOptions & { asRecord?: boolean }): Promise<void> {
   const scope = await scopeOf(flags);
-  const db = await storeFor(id ? {} : scope);
+  const named = id === undefined ? undefined : await storeWith(id);
+  const db = named?.db ?? (await storeFor(scope));
   const { endCommand } = readConfig();
-  const row = id ? resolveId(db, id).session : sessionToRescue(db, scope, endCommand);
+  const row = named?.session ?? sessionToRescue(db, scope, endCommand);
   if (!row) return (flags.asRecord ? print : hint)(whyNoTurns(db, scope) ?? "");
   const handoff = await handoffOf(db, row, endCommand);
   const brief = flags.asRecord ? asRecord(briefOf(handoff)) : briefOf(handoff);
@@ -123,7 +125,7 @@ async function runGrep(
 async function runBlame(written: string, flags: ScopeOptions & { diff?: boolean; limit?: number }): Promise<void> {
   const file = expandPath(written, flags.project ? expandPath(flags.project) : process.cwd());
   const scope = await scopeOf(flags);
-  const db = await storeFor({ harness: scope.harness });
+  const db = await storeFor({ ...scope, project: scope.project && placeOf(path.dirname(file)).project });
   const reader = new TimelineReader(db);
   const turns: ShownTurn[] = [];
   for (const { turn, paths } of blame(db, file, scope).slice(0, flags.limit)) {

@@ -106,7 +106,7 @@ async function runClean(flags: ScopeOptions & { days: number; apply?: boolean; y
       .map((root) => `${retentionText(root)}.`);
     return hint([`No transcripts older than ${counted(flags.days, "day")} to clean${where}.`, ...retention].join("\n"));
   }
-  if (!flags.json) await print(candidateTable(sessions));
+  if (!flags.json) print(candidateTable(sessions));
   if (!flags.apply) {
     if (flags.json) await printEach(sessions, flags, String);
     return hint(`\nThis is a preview. Add --apply to archive, verify and delete ${sizeOf(sessions)}.`);
@@ -126,7 +126,7 @@ async function runClean(flags: ScopeOptions & { days: number; apply?: boolean; y
       flags,
       String,
     );
-  else await print(`\nVerified and deleted ${sizeOf(deleted)}. "session-recorder restore ID" brings one back.`);
+  else print(`\nVerified and deleted ${sizeOf(deleted)}. "session-recorder restore ID" brings one back.`);
 }
 
 interface ForgetFlags extends ScopeOptions {
@@ -172,7 +172,7 @@ async function runForget(ids: string[], flags: ForgetFlags): Promise<void> {
     inert(it.fork_of ? `a fork of ${it.fork_of}` : it.title),
   ]);
   if (flags.json) await printEach(sessions, flags, String);
-  else await print(table([["SESSION", "LAST ACTIVE", "TURNS", "TITLE"].map(color.dim), ...rows], [2]));
+  else print(table([["SESSION", "LAST ACTIVE", "TURNS", "TITLE"].map(color.dim), ...rows], [2]));
   if (plan.copies.length > 0) {
     const more = plan.copies.length > COPIES_SHOWN ? [`and ${plan.copies.length - COPIES_SHOWN} more`] : [];
     const lines = [
@@ -180,7 +180,7 @@ async function runForget(ids: string[], flags: ForgetFlags): Promise<void> {
       ...plan.copies.slice(0, COPIES_SHOWN),
       ...more,
     ];
-    await (flags.json ? hint : print)(inert(lines.join("\n  ")));
+    (flags.json ? hint : print)(inert(lines.join("\n  ")));
   }
   if (!(await confirm(`Forget ${counted(sessions.length, "session")} for good?`, flags))) return;
   if (!forget(db, plan))

@@ -69,7 +69,7 @@ async function runInstall(flags: InstallFlags): Promise<void> {
       ...TRY.map(([command, what]) => `  session-recorder ${command.padEnd(22)}${color.dim(what)}`),
     );
   }
-  if (lines.length > 0) await print(lines.join("\n"));
+  if (lines.length > 0) print(lines.join("\n"));
   reportProblems(outcomes);
 }
 
@@ -87,7 +87,7 @@ async function runUninstall({ harness }: { harness?: string }): Promise<void> {
     changedFiles.length > 0 ? [`${label}: removed from ${changedFiles.map((file) => shortPath(file)).join(", ")}`] : [],
   );
   const kept = `Your recordings stay in ${shortPath(homeFolder())}. Delete that folder to remove them.`;
-  await print(inert([...(lines.length > 0 ? lines : ["No hooks were removed."]), kept].join("\n")));
+  print(inert([...(lines.length > 0 ? lines : ["No hooks were removed."]), kept].join("\n")));
   reportProblems(outcomes);
 }
 
@@ -112,7 +112,7 @@ async function runDoctor(flags: { fix?: boolean; json?: boolean }): Promise<void
     findingText,
   );
   const problems = findings.filter((finding) => finding.level === "problem").length;
-  if (!flags.json) await print(problems > 0 ? `\n${counted(problems, "problem")}.` : "\nRecording works.");
+  if (!flags.json) print(problems > 0 ? `\n${counted(problems, "problem")}.` : "\nRecording works.");
   if (problems > 0) process.exitCode = 1;
 }
 

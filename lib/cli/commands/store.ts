@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import type { Command } from "commander";
 import prettyBytes from "pretty-bytes";
-import { rebuild } from "../../capture/rebuild.js";
+import { rebuildInParallel } from "../../capture/parallel.js";
 import { backup, importBackup } from "../../retention/backup.js";
 import { allFiles } from "../../store/files.js";
 import { countTurns } from "../../store/queries.js";
@@ -45,7 +45,7 @@ async function runImport(written: string, flags: Flags): Promise<void> {
 async function runRebuild(flags: Flags): Promise<void> {
   const db = (await recorder()).writer();
   const total = allFiles(db).reduce((sum, file) => sum + file.size, 0);
-  await withProgress("Rebuilding", total, (advance) => rebuild(db, advance));
+  await withProgress("Rebuilding", total, (advance) => rebuildInParallel(db, advance));
   await printEach(
     [countTurns(db, {})],
     flags,

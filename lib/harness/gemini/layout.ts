@@ -2,10 +2,11 @@
 //   tmp/<slug>/chats/session-<minute>-<first 8 of id>.jsonl    the chat (.json before 0.47)
 //   tmp/<slug>/chats/<session>/<subagent>.jsonl                subagents
 // The chat names no folder: tmp/<slug>/.project_root or projects.json does.
-import { hash } from "node:crypto";
+
 import fs from "node:fs";
 import path from "node:path";
 import { entriesOf, filesUnder, readText } from "../../system/files.js";
+import { sha256Hex } from "../../system/hash.js";
 import { asObject, asText, type Json, parseObject } from "../../system/json.js";
 import { findRecord, segmentsOf } from "../common.js";
 import type { FileIdentity, Head, HookCall, Listing, Restorable } from "../harness.js";
@@ -85,7 +86,7 @@ export function identify(file: string, head: Head): FileIdentity {
   // Up to 0.26 the folder is named after the hash of the project's path.
   const registered = (): string | undefined =>
     registeredProjects(path.join(slugFolder, "..", "..")).find(
-      ([folder, itsSlug]) => itsSlug === slug || hash("sha256", folder) === header.projectHash,
+      ([folder, itsSlug]) => itsSlug === slug || sha256Hex(folder) === header.projectHash,
     )?.[0];
   return {
     session_id: parent ?? (asText(header.sessionId) || path.basename(file)),

@@ -1,5 +1,6 @@
 // Turns Gemini CLI's chat records, from 0.26 on, into events. The file logs changes to the model's history; patches
 // and rewinds are not applied, because the turns that they drop still happened.
+import { crc32 } from "node:zlib";
 import { asCount, asList, asObject, asText, asTime, type Json } from "../../system/json.js";
 import { fingerprint, type Status } from "../../turn.js";
 import { textsOf } from "../common.js";
@@ -12,8 +13,8 @@ const HOOK_CONTEXT = /^\s*<hook_context>[\s\S]*?<\/hook_context>/;
 
 interface State {
   key: string | null;
-  /** A fingerprint of the latest request's text, to recognise a retry. */
-  asked: string;
+  /** A checksum of the latest request's text, to recognise a retry. */
+  asked: number;
   /** Compression copies the turns that it keeps under new ids, from its snapshot up to a patch. */
   copying: boolean;
 }
@@ -28,7 +29,7 @@ export class GeminiReader implements Reader {
     this.file = file;
     this.listener = listener;
     const key = file.role === "agent" ? agentKey(file.name.replace(/^.*\/|\.jsonl?$/g, "")) : null;
-    this.state = (state as State | null) ?? { key, asked: "", copying: false };
+    this.state = (state as State | null) ?? { key, asked: 0, copying: false };
   }
 
   read(record: Json): void {
@@ -83,7 +84,7 @@ export class GeminiReader implements Reader {
       return;
     }
     // A hook that blocks the end of a turn sends its own words, and displays the request again.
-    const asked = fingerprint("gemini", text);
+    const asked = crc32(text);
     if (asked === state.asked && !sent.startsWith(text) && !/^\/|@/.test(text)) return;
     const key = fingerprint("gemini", asText(message.id) || `${this.file.session_id}\n${this.at}\n${text}`);
     if (key !== state.key) this.emit({ kind: "superseded" });

@@ -11,6 +11,8 @@ export interface Group {
 export interface CorpusDoc {
   id: number;
   group: Group;
+  /** Its place among all, oldest first. */
+  sequence: number;
   /** Its place in its group, from 0. */
   ordinal: number;
   /** The id of the one before it there. */
@@ -39,6 +41,7 @@ export function corpusOf(rows: readonly Doc[]): Corpus {
     docs.set(row[0], {
       id: row[0],
       group,
+      sequence: docs.size,
       ordinal: group.docs++,
       previous: group.last,
       startedAt: row[3],

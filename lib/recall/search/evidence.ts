@@ -8,6 +8,7 @@ import { inflectionsOf, portugueseStem, relativesOf } from "./words.js";
 
 /** A word with more occurrences says little, and reading its positions would take most of a search's time. */
 const MAX_OCCURRENCES = 4000;
+const MAX_DOCS = 800;
 const MIN_PREFIX_CHARACTERS = 4;
 /** Only in a question this long is a word that occurs nowhere taken for a misspelling. Alone, it is simply absent. */
 const SENTENCE_WORDS = 3;
@@ -36,23 +37,25 @@ export interface Evidence {
 }
 
 function sorted(occurrences: number[]): number[] {
-  return Array.from(Float64Array.from(occurrences).sort());
+  return Array.from(new Float64Array(occurrences).sort());
 }
 
 function find(db: Db, words: string[], terms: string[], isPrefix: boolean): Places {
-  const occurrences = terms.flatMap((term) => occurrencesOf(db, term, isPrefix, MAX_OCCURRENCES));
-  if (occurrences.length < MAX_OCCURRENCES) return { occurrences: sorted(occurrences), hasPositions: true };
-  return asDocs(words.flatMap((word) => docsWith(db, word, isPrefix)));
+  const docs = docsWith(db, words, isPrefix);
+  if (docs.length === 0) return { occurrences: [], hasPositions: true };
+  const lists = docs.length > MAX_DOCS ? undefined : terms.map((term) => occurrencesOf(db, term, isPrefix, MAX_OCCURRENCES));
+  if (!lists || lists.some((list) => list.length >= MAX_OCCURRENCES)) return asDocs(docs);
+  return { occurrences: lists.length === 1 && !isPrefix ? (lists[0] ?? []) : sorted(lists.flat()), hasPositions: true };
 }
 
 function asDocs(docs: number[]): Places {
-  return { occurrences: sorted(docs.map((doc) => doc * POSITIONS_PER_DOC)), hasPositions: false };
+  return { occurrences: docs.map((doc) => doc * POSITIONS_PER_DOC), hasPositions: false };
 }
 
 /** Where `second` follows `first` within `gap` words. For a very common word, the index's own phrase search tells. */
 function together(db: Db, first: Term, second: Term, gap: number): Places {
   if (!first.hasPositions || !second.hasPositions)
-    return asDocs(gap === 1 ? docsWith(db, `${first.text} ${second.text}`, false) : []);
+    return asDocs(gap === 1 ? docsWith(db, [`${first.text} ${second.text}`], false) : []);
   let next = 0;
   const occurrences = first.occurrences.filter((at) => {
     while ((second.occurrences[next] ?? Number.POSITIVE_INFINITY) <= at) next++;
@@ -72,7 +75,7 @@ function termFor(db: Db, { text, weight }: Pick<Word, "text" | "weight">, forms:
 function mended(db: Db, term: Term): Term {
   const { text } = term;
   for (let cut = 2; cut <= text.length - 2; cut++) {
-    const docs = docsWith(db, `${text.slice(0, cut)} ${text.slice(cut)}`, false);
+    const docs = docsWith(db, [`${text.slice(0, cut)} ${text.slice(cut)}`], false);
     if (docs.length > 0) return { ...term, ...asDocs(docs), stems: [text.slice(0, cut), text.slice(cut)] };
   }
   const [stem = text] = term.stems;
@@ -126,8 +129,9 @@ export function gatherEvidence(db: Db, { words, isPortuguese }: Question): Evide
       if (term.occurrences.length === 0 && mayBeMisspelt) term = mended(db, term);
       evidence.terms.push(term);
       const kin = relativesOf(word.text);
-      const kinTerms = termsOf(db, kin).filter((it) => !own.includes(it));
-      evidence.relatives.push(termFor(db, word, kin, kinTerms));
+      const kinTerms = termsOf(db, kin);
+      const isOther = (_: string, at: number): boolean => !own.includes(kinTerms[at] ?? "");
+      evidence.relatives.push(termFor(db, word, kin.filter(isOther), kinTerms.filter(isOther)));
     }
     known.set(key, term);
 

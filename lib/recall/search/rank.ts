@@ -5,6 +5,7 @@ import type { Period } from "../when.js";
 import type { Corpus, CorpusDoc, Group } from "./corpus.js";
 import type { Evidence, Places } from "./evidence.js";
 import { closeReader } from "./reading.js";
+import { bestWindows } from "./windows.js";
 
 /** What each signal is worth. docs/how-it-works.md says how these were fitted, and what they achieve. */
 const WEIGHTS = {
@@ -30,10 +31,10 @@ const WEIGHTS = {
   /** "Yesterday" puts that day's matches before all others, without hiding those. */
   inRelativePeriod: 50,
 };
-type Signals = Record<keyof typeof WEIGHTS, number>;
 
 const BM25 = { k1: 1.2, b: 0.6 };
-const WINDOW_WORDS = { tight: 8, wide: 60 };
+/** Distances between words are measured in this many documents, those that hold most of the question. */
+const MEASURED_DOCS = 150;
 /** People tell of a day for a week after it, and time zones blur its start. */
 const NEAR_PERIOD_DAYS = { before: 1, after: 7 };
 const READ = { groups: 10, docsPerGroup: 3 };
@@ -46,170 +47,146 @@ export interface Ranked {
   score: number;
 }
 
+interface Candidate {
+  /** From the group as a whole, and from the best of its documents. */
+  score: number;
+  tight: number;
+  wide: number;
+  date: number;
+  matches: Match[];
+}
+
 interface Match {
   doc: CorpusDoc;
-  /** The worth of the distinct terms that it holds. */
+  candidate: Candidate;
+  /** The worth of the distinct terms that it holds, and of the best one alone. */
   worth: number;
-  /** Each is a position times the number of terms, plus a term's index. */
-  marks: number[];
+  bestWorth: number;
 }
-
-interface Candidate {
-  signals: Signals;
-  matches: Match[];
-  best: CorpusDoc;
-  score: number;
-}
-
-const NO_SIGNALS = Object.fromEntries(Object.keys(WEIGHTS).map((name) => [name, 0])) as Signals;
 
 function rarity(matching: number, total: number): number {
   return Math.log(1 + (total - matching + 0.5) / (matching + 0.5));
 }
 
+/** Where something occurs within the scope. */
 interface Tally {
-  /** Occurrences in each group of the scope, with the first document that has one. */
+  docs: CorpusDoc[];
   groups: Map<Group, { count: number; first: CorpusDoc }>;
+  occurrences: number;
   rarityInScope: number;
   rarityOverall: number;
 }
 
-function tally(corpus: Corpus, { occurrences }: Places, visit?: (doc: CorpusDoc, position: number) => void): Tally {
-  const groups: Tally["groups"] = new Map();
-  const everywhere = new Set<Group>();
-  let doc: CorpusDoc | undefined;
-  for (const at of occurrences) {
-    const id = Math.floor(at / POSITIONS_PER_DOC);
-    if (id !== doc?.id) doc = corpus.docs.get(id);
-    if (doc) everywhere.add(doc.group);
-    if (!doc?.isInScope) continue;
-    const known = groups.get(doc.group);
-    if (!known) groups.set(doc.group, { count: 1, first: doc });
-    else known.count++;
-    visit?.(doc, at - id * POSITIONS_PER_DOC);
+function tally(corpus: Corpus, { occurrences }: Places): Tally {
+  const result: Tally = { docs: [], groups: new Map(), occurrences: 0, rarityInScope: 0, rarityOverall: 0 };
+  const elsewhere = new Set<Group>();
+  for (let index = 0, next = 0; index < occurrences.length; index = next) {
+    const id = Math.floor((occurrences[index] as number) / POSITIONS_PER_DOC);
+    while (next < occurrences.length && (occurrences[next] as number) < (id + 1) * POSITIONS_PER_DOC) next++;
+    const doc = corpus.docs.get(id);
+    if (!doc?.isInScope) {
+      if (doc) elsewhere.add(doc.group);
+      continue;
+    }
+    const known = result.groups.get(doc.group);
+    if (known) known.count += next - index;
+    else result.groups.set(doc.group, { count: next - index, first: doc });
+    result.docs.push(doc);
+    result.occurrences += next - index;
   }
-  return {
-    groups,
-    rarityInScope: rarity(groups.size, corpus.groupsInScope),
-    rarityOverall: rarity(everywhere.size, corpus.groups),
-  };
-}
-
-function scoreOf(signals: Signals): number {
-  let score = 0;
-  for (const name in WEIGHTS) score += WEIGHTS[name as keyof Signals] * signals[name as keyof Signals];
-  return score;
+  result.rarityInScope = rarity(result.groups.size, corpus.groupsInScope);
+  result.rarityOverall = rarity(Math.min(corpus.groups, result.groups.size + elsewhere.size), corpus.groups);
+  return result;
 }
 
 /** `textsOf` gives what was said in a document, for the close reading. */
-export function rank(
-  corpus: Corpus,
-  evidence: Evidence,
-  period: Period | undefined,
-  textsOf: (doc: number) => string[],
-): Ranked[] {
-  const candidates = new Map<Group, Candidate>();
-  const candidateFor = (doc: CorpusDoc): Candidate => {
-    const candidate = candidates.get(doc.group) ?? { signals: { ...NO_SIGNALS }, matches: [], best: doc, score: 0 };
-    candidates.set(doc.group, candidate);
-    return candidate;
-  };
-  const saturated = (count: number, { length }: Group): number =>
-    (count * (BM25.k1 + 1)) / (count + BM25.k1 * (1 - BM25.b + (BM25.b * length) / corpus.meanGroupLength));
-
-  const { terms } = evidence;
-  const matches = new Map<CorpusDoc, Match>();
-  const worths = terms.map((term, index) => {
-    const touched = new Set<Match>();
-    const { groups, rarityInScope, rarityOverall } = tally(corpus, term, (doc, position) => {
-      let match = matches.get(doc);
-      if (!match) {
-        match = { doc, worth: 0, marks: [] };
-        matches.set(doc, match);
-        candidateFor(doc).matches.push(match);
-      }
-      touched.add(match);
-      if (term.hasPositions) match.marks.push(position * terms.length + index);
-    });
-    let total = 0;
-    for (const { count } of groups.values()) total += count;
-    for (const [group, { count, first }] of groups) {
-      const { signals } = candidateFor(first);
-      signals.words += term.weight * rarityOverall * saturated(count, group);
-      signals.topics +=
-        term.weight * rarityInScope * saturated(count, group) * Math.min(1, Math.log(total / groups.size));
-      signals.opening += (term.weight * rarityInScope) / (1 + first.ordinal / 2);
-    }
-    const worth = term.weight * Math.sqrt(rarityInScope + BASE_WORTH);
-    for (const match of touched) match.worth += worth;
-    return worth;
-  });
-  for (const name of ["relatives", "phrases"] as const) {
-    for (const places of evidence[name]) {
-      const { groups, rarityInScope } = tally(corpus, places);
-      for (const [group, { count, first }] of groups)
-        candidateFor(first).signals[name] += places.weight * rarityInScope * saturated(count, group);
-    }
+export function rank(corpus: Corpus, evidence: Evidence, period: Period | undefined, textsOf: (doc: number) => string[]): Ranked[] {
+  const { candidates, matches, worths } = weighGroups(corpus, evidence);
+  for (const [place, match] of matches.sort(byWorth).entries()) {
+    const { doc, candidate, bestWorth } = match;
+    const windows = place < MEASURED_DOCS && match.worth > bestWorth ? bestWindows(doc.id, evidence.terms, worths) : undefined;
+    const tight = Math.max(bestWorth, windows?.tight ?? 0);
+    const wide = Math.max(bestWorth, windows?.wide ?? 0);
+    const date = period && doc.startedAt ? dateScore(doc.startedAt, period) : 0;
+    candidate.tight = Math.max(candidate.tight, tight);
+    candidate.wide = Math.max(candidate.wide, wide);
+    candidate.date = Math.max(candidate.date, date);
+    match.worth += tight + wide + date;
+    candidate.matches.push(match);
   }
-
-  for (const candidate of candidates.values()) weighDocs(candidate, worths, period);
-  const byScore = (a: Candidate, b: Candidate): number =>
-    b.score - a.score || ((a.best.startedAt ?? "") < (b.best.startedAt ?? "") ? 1 : -1);
-  const ranked = [...candidates.values()].sort(byScore);
-  const read = closeReader(terms, worths);
-  for (const candidate of ranked.length > 1 ? ranked.slice(0, READ.groups) : []) {
+  const ranked = candidates.filter((candidate) => candidate.matches.length > 0);
+  for (const candidate of ranked) {
+    candidate.score += WEIGHTS.tight * candidate.tight + WEIGHTS.wide * candidate.wide + candidate.date;
+    candidate.matches.sort(byWorth);
+  }
+  const read = closeReader(evidence.terms, worths);
+  for (const candidate of ranked.length > 1 ? ranked.sort(byScore).slice(0, READ.groups) : []) {
     // What a turn's request answers is the end of the turn before.
     const texts = candidate.matches
       .slice(0, READ.docsPerGroup)
       .flatMap(({ doc }) => [...(doc.previous ? textsOf(doc.previous).slice(-1) : []), ...textsOf(doc.id), ""]);
-    Object.assign(candidate.signals, read(texts));
-    candidate.score = scoreOf(candidate.signals);
+    const { sentence, asked, exact } = read(texts);
+    candidate.score += WEIGHTS.sentence * sentence + WEIGHTS.asked * asked + WEIGHTS.exact * exact;
   }
-  return ranked.sort(byScore).map(({ best, score }) => ({ doc: best.id, score }));
+  return ranked.sort(byScore).map(({ matches: [best], score }) => ({ doc: (best as Match).doc.id, score }));
 }
 
-/** Adds the signals of a group's single documents, and puts the best document first. */
-function weighDocs(candidate: Candidate, worths: number[], period: Period | undefined): void {
-  const { signals, matches } = candidate;
-  for (const match of matches) {
-    const marks = Float64Array.from(match.marks).sort();
-    const [tight, wide] = [bestWindow(marks, worths, WINDOW_WORDS.tight), bestWindow(marks, worths, WINDOW_WORDS.wide)];
-    const dated = period && match.doc.startedAt ? dateSignal(match.doc.startedAt, period) : [];
-    signals.tight = Math.max(signals.tight, tight);
-    signals.wide = Math.max(signals.wide, wide);
-    for (const name of dated) signals[name] = 1;
-    match.worth += tight + wide + dated.reduce((sum, name) => sum + WEIGHTS[name], 0);
-  }
-  candidate.best = matches.sort((a, b) => b.worth - a.worth)[0]?.doc ?? candidate.best;
-  candidate.score = scoreOf(signals);
+/** Between equals, the later one. */
+function byWorth(a: Match, b: Match): number {
+  return b.worth - a.worth || b.doc.sequence - a.doc.sequence;
 }
 
-/** The greatest worth of distinct terms that any run of `words` words holds. */
-function bestWindow(marks: Float64Array, worths: number[], words: number): number {
-  const termCount = worths.length;
-  const counts = new Array<number>(termCount).fill(0);
-  let [best, sum, first] = [0, 0, 0];
-  const step = (mark: number, change: 1 | -1): void => {
-    const term = mark % termCount;
-    const count = (counts[term] ?? 0) + change;
-    counts[term] = count;
-    if (count === (change > 0 ? 1 : 0)) sum += change * (worths[term] ?? 0);
+function byScore(a: Candidate, b: Candidate): number {
+  return b.score - a.score || (b.matches[0] as Match).doc.sequence - (a.matches[0] as Match).doc.sequence;
+}
+
+/** The BM25 signals of each group, and the documents that hold a term. `worths` says what each term counts for. */
+function weighGroups(corpus: Corpus, { terms, relatives, phrases }: Evidence): { candidates: Candidate[]; matches: Match[]; worths: number[] } {
+  const candidates = new Map<Group, Candidate>();
+  const matches = new Map<CorpusDoc, Match>();
+  const saturated = (count: number, { length }: Group): number =>
+    (count * (BM25.k1 + 1)) / (count + BM25.k1 * (1 - BM25.b + (BM25.b * length) / corpus.meanGroupLength));
+  const note = (doc: CorpusDoc, worth: number): void => {
+    let match = matches.get(doc);
+    if (!match) {
+      const candidate = candidates.get(doc.group) ?? { score: 0, tight: 0, wide: 0, date: 0, matches: [] };
+      match = { doc, candidate, worth: 0, bestWorth: 0 };
+      candidates.set(doc.group, candidate);
+      matches.set(doc, match);
+    }
+    match.worth += worth;
+    if (worth > match.bestWorth) match.bestWorth = worth;
   };
-  for (const mark of marks) {
-    step(mark, 1);
-    const start = (Math.floor(mark / termCount) - words) * termCount;
-    while ((marks[first] ?? start) < start) step(marks[first++] ?? 0, -1);
-    best = Math.max(best, sum);
+
+  const worths = terms.map((term) => {
+    const { docs, groups, occurrences, rarityInScope, rarityOverall } = tally(corpus, term);
+    const worth = term.weight * Math.sqrt(rarityInScope + BASE_WORTH);
+    const recurrence = Math.min(1, Math.log(occurrences / groups.size));
+    const perCount = term.weight * (WEIGHTS.words * rarityOverall + WEIGHTS.topics * rarityInScope * recurrence);
+    const opening = term.weight * WEIGHTS.opening * rarityInScope;
+    for (const doc of docs) note(doc, worth);
+    groups.forEach(({ count, first }, group) => {
+      (candidates.get(group) as Candidate).score += perCount * saturated(count, group) + opening / (1 + first.ordinal / 2);
+    });
+    return worth;
+  });
+  for (const [weight, list] of [[WEIGHTS.relatives, relatives], [WEIGHTS.phrases, phrases]] as const) {
+    for (const places of list) {
+      const { groups, rarityInScope } = tally(corpus, places);
+      groups.forEach(({ count, first }, group) => {
+        if (!candidates.has(group)) note(first, 0);
+        (candidates.get(group) as Candidate).score += weight * places.weight * rarityInScope * saturated(count, group);
+      });
+    }
   }
-  return best;
+  return { candidates: [...candidates.values()], matches: [...matches.values()], worths };
 }
 
-function dateSignal(startedAt: string, period: Period): (keyof Signals)[] {
-  if (period.isRelative) return startedAt >= period.start && startedAt < period.end ? ["inRelativePeriod"] : [];
+function dateScore(startedAt: string, period: Period): number {
+  if (period.isRelative) return startedAt >= period.start && startedAt < period.end ? WEIGHTS.inRelativePeriod : 0;
   const [start, end] = [Date.parse(period.start), Date.parse(period.end)];
   // "In May" can mean any year's.
   const time = period.hasYear ? Date.parse(startedAt) : new Date(startedAt).setFullYear(new Date(start).getFullYear());
-  if (time < start - NEAR_PERIOD_DAYS.before * DAY_MS || time >= end + NEAR_PERIOD_DAYS.after * DAY_MS) return [];
-  const near = end - start > 2 * DAY_MS ? "nearMonth" : "nearDay";
-  return time >= start && time < end ? [near, "inPeriod"] : [near];
+  if (time < start - NEAR_PERIOD_DAYS.before * DAY_MS || time >= end + NEAR_PERIOD_DAYS.after * DAY_MS) return 0;
+  return (end - start > 2 * DAY_MS ? WEIGHTS.nearMonth : WEIGHTS.nearDay) + (time >= start && time < end ? WEIGHTS.inPeriod : 0);
 }

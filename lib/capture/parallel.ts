@@ -1,0 +1,141 @@
+// Uses a second core for large jobs. The store takes batches in any order from any number of writers, so a worker
+// thread simply runs the same code on its half, through a connection of its own.
+import os from "node:os";
+import path from "node:path";
+import { harnessNamed } from "../harness/index.js";
+import type { Db } from "../store/db.js";
+import { allFiles, type Owner } from "../store/files.js";
+import { dropStrays } from "../store/maintenance.js";
+import { markParserCurrent } from "../store/migrations.js";
+import { asStoreError, StoreError, type Trouble } from "../store/open.js";
+import { type SessionRow, sessionsIn } from "../store/queries.js";
+import { BUILD_FOLDER } from "../system/build.js";
+import { errorMessage } from "../system/errors.js";
+import { groupBy } from "../system/text.js";
+import { type CaptureReport, captureFiles, GROUP_BYTES } from "./capture.js";
+import { Policy } from "./policy.js";
+import { rebuildSessions } from "./rebuild.js";
+import type { Changed } from "./scan.js";
+import { Sink } from "./sink.js";
+
+/** A worker takes about 100 ms to start and warm up, which less than this does not repay. */
+const WORKER_WORTHY_BYTES = 48 * 1024 * 1024;
+/** Keeps the worker's garbage from doubling the peak memory. */
+const WORKER_YOUNG_HEAP_MB = 8;
+const LOCK_WAIT_MS = 2000;
+
+/** An absent field does not narrow it. */
+export interface Selection {
+  project?: string;
+  sessionId?: string;
+}
+
+export type Job = { files: { harness: string; path: string }[]; selection: Selection } | { sessions: SessionRow[] };
+type Ending = { report?: CaptureReport; trouble?: Trouble; error?: string };
+/** A number is progress, in bytes. */
+export type Message = number | Ending;
+type OnBytes = (count: number) => void;
+
+export function isSelected(owner: Owner, { project, sessionId }: Selection): boolean {
+  return sessionId ? owner.session_id === sessionId : !project || owner.project === project;
+}
+
+/** Two lists of about equal weight, each in the original order. The second is empty for a small job. */
+function halves<Item>(items: readonly Item[], bytesOf: (item: Item) => number): [Item[], Item[]] {
+  const total = items.reduce((sum, item) => sum + bytesOf(item), 0);
+  if (total < WORKER_WORTHY_BYTES || os.availableParallelism() < 2) return [[...items], []];
+  const [first, second]: [Item[], Item[]] = [[], []];
+  let [lead, side] = [0, first];
+  // In runs, which keeps most subagents' files with their session's, so that its turns are derived once.
+  for (const item of items) {
+    if (Math.abs(lead) > GROUP_BYTES / 2) side = lead > 0 ? second : first;
+    side.push(item);
+    lead += side === first ? bytesOf(item) : -bytesOf(item);
+  }
+  return [first, second];
+}
+
+/** Never rejects, so that the caller can finish its own half first. */
+function onWorker(job: Job, onBytes: OnBytes): Promise<Ending> {
+  const { Worker } = process.getBuiltinModule("node:worker_threads");
+  const options = {
+    argv: ["worker"],
+    workerData: job,
+    resourceLimits: { maxYoungGenerationSizeMb: WORKER_YOUNG_HEAP_MB },
+  };
+  return new Promise((resolve) => {
+    new Worker(path.join(BUILD_FOLDER, "hook.cjs"), options)
+      .on("message", (message: Message) => (typeof message === "number" ? onBytes(message) : resolve(message)))
+      .on("error", (error) => resolve({ error: errorMessage(error) }));
+  });
+}
+
+/** The worker's side. */
+export async function runJob(job: Job, onBytes: OnBytes): Promise<Ending> {
+  // The time goes to native code. Optimising JavaScript on two busy cores costs a tenth more than it saves.
+  process.getBuiltinModule("node:v8").setFlagsFromString("--no-opt");
+  const sink = new Sink({ waitMs: LOCK_WAIT_MS, upgrade: () => {} });
+  try {
+    if ("files" in job) {
+      const files = job.files.map((file) => ({ harness: harnessNamed(file.harness), path: file.path }));
+      const report = await captureFiles(sink, new Policy(), files, {
+        effort: "fast",
+        wants: (owner) => isSelected(owner, job.selection),
+        onBytes,
+      });
+      return { report, trouble: sink.trouble?.trouble };
+    }
+    if (sink.db) rebuildSessions(sink.db, job.sessions, onBytes);
+    return { trouble: sink.trouble?.trouble };
+  } catch (error) {
+    return { error: errorMessage(asStoreError(error) ?? error) };
+  } finally {
+    sink.close();
+  }
+}
+
+export async function captureInParallel(
+  sink: Sink,
+  policy: Policy,
+  files: Changed[],
+  selection: Selection,
+  onBytes: OnBytes,
+): Promise<CaptureReport> {
+  const [own, rest] = halves(files, (file) => (selection.sessionId ? 0 : file.bytes));
+  const job = { files: rest.map((file) => ({ harness: file.harness.name, path: file.path })), selection };
+  const ending: Promise<Ending> = rest.length > 0 ? onWorker(job, onBytes) : Promise.resolve({});
+  const report = await captureFiles(sink, policy, own, {
+    effort: "fast",
+    wants: (owner) => isSelected(owner, selection),
+    onBytes,
+  });
+  const { report: other, trouble, error } = await ending;
+  if (error) throw new Error(error);
+  if (trouble) sink.fallBack(new StoreError(trouble));
+  if (!other) return report;
+  return {
+    bytes: report.bytes + other.bytes,
+    skippedLines: report.skippedLines + other.skippedLines,
+    sessions: new Set([...report.sessions, ...other.sessions]),
+    refused: new Set([...report.refused, ...other.refused]),
+    problems: [...report.problems, ...other.problems],
+    finished: report.finished && other.finished,
+  };
+}
+
+export async function rebuildInParallel(db: Db, onBytes: OnBytes = () => {}): Promise<void> {
+  const files = groupBy(allFiles(db), (file) => file.session);
+  const bytes = new Map(
+    [...files].map(([session, group]) => [session, group.reduce((sum, file) => sum + file.size, 0)]),
+  );
+  const [own, rest] = halves(sessionsIn(db, {}).reverse(), (row) => bytes.get(row.id) ?? 0);
+  const ending: Promise<Ending> = rest.length > 0 ? onWorker({ sessions: rest }, onBytes) : Promise.resolve({});
+  rebuildSessions(db, own, onBytes);
+  const { trouble, error } = await ending;
+  if (trouble) throw new StoreError(trouble);
+  if (error) throw new Error(error);
+  db.write(() => {
+    dropStrays(db);
+    markParserCurrent(db);
+  });
+}
