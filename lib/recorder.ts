@@ -119,6 +119,8 @@ export class Recorder {
 }
 
 function isUnwritable(error: unknown): boolean {
+  // On a read-only disk, a recursive mkdir reports ENOENT.
+  if ((error as NodeJS.ErrnoException).syscall === "mkdir") return true;
   return /^E(?:ROFS|ACCES|PERM|NOSPC|DQUOT|FBIG)$/.test(errorCode(error));
 }
 

@@ -108,6 +108,7 @@ async function build(): Promise<void> {
   fs.rmSync(dist, { recursive: true, force: true });
   const results = await Promise.all([
     bundle("cli", "lib/cli/entry.ts"),
+    bundle("queries", "lib/cli/entry-queries.ts"),
     ...HOOKS.map((hook) => bundle(hook, `hooks/${hook}.ts`)),
     script("session-recorder.cjs", "lib/cli/launch.ts", {
       plugins: [leanBuiltins],

@@ -41,7 +41,11 @@ export function absorbChunk(
 ): boolean {
   if (policy.objection(incoming)) return true;
   const end = chunk.start + chunk.length;
-  const sharingItsStart = filesOfSession(db, incoming.harness, incoming.session_id)
+  // A file that was archived before its first line was whole may be under another session id.
+  const unidentified = [fileAt(db, incoming.path)].flatMap((file) =>
+    file?.parsed === 0 && file.session_id !== incoming.session_id ? file : [],
+  );
+  const sharingItsStart = [...unidentified, ...filesOfSession(db, incoming.harness, incoming.session_id)]
     .filter((file) => isSameFile(file, incoming) && file.size >= chunk.start)
     .filter((file) => crcOfPrefix(db, file, chunk.start) === chunk.crc_before)
     .reverse();

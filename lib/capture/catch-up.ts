@@ -36,19 +36,23 @@ export function findBacklog(sink: Sink, policy: Policy, coverage: readonly Cover
   };
   const files = [...groupBy(coverage, (it) => `${it.harness} ${it.root}`).values()].flatMap((installs) => {
     const [{ harness, root }] = installs as [Coverage];
-    return changedFiles(harnessNamed(harness), root, stamps ?? new Map(), lastCatchUp - SUBAGENT_AFTERLIFE_MS, ignored).filter(
-      (file) => {
-        // Without the store's cursors, the fallback takes what has changed since the store last caught up.
-        if (!stamps && file.ctime < lastCatchUp) return false;
-        const isKnown = stamps?.has(file.path);
-        const applicable = installs.filter((it) => isKnown || file.mtime >= it.since);
-        covering.set(file.path, applicable);
-        if (applicable.length === 0) return false;
-        const owner = isKnown ? sink.cursor(file.path) : sink.consult((db) => outsiderAt(db, file.path));
-        // A file that named no folder may do so by now.
-        return !owner || (!policy.objection(owner) && (!owner.project || wants(owner, file)));
-      },
-    );
+    return changedFiles(
+      harnessNamed(harness),
+      root,
+      stamps ?? new Map(),
+      lastCatchUp - SUBAGENT_AFTERLIFE_MS,
+      ignored,
+    ).filter((file) => {
+      // Without the store's cursors, the fallback takes what has changed since the store last caught up.
+      if (!stamps && file.ctime < lastCatchUp) return false;
+      const isKnown = stamps?.has(file.path);
+      const applicable = installs.filter((it) => isKnown || file.mtime >= it.since);
+      covering.set(file.path, applicable);
+      if (applicable.length === 0) return false;
+      const owner = isKnown ? sink.cursor(file.path) : sink.consult((db) => outsiderAt(db, file.path));
+      // A file that named no folder may do so by now.
+      return !owner || (!policy.objection(owner) && (!owner.project || wants(owner, file)));
+    });
   });
   return { files: oldestFirst(files), bytes: files.reduce((sum, file) => sum + file.bytes, 0), wants, foundAt };
 }

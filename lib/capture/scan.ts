@@ -38,7 +38,13 @@ function compare(harness: Harness, path: string, stats: fs.Stats, stamps: Stamps
  * The changed files below a harness's root. A session's folder of side files is entered only if its transcript is
  * missing, has changed, or was written after `quietSince`: subagents can go on writing for a while after it.
  */
-export function changedFiles(harness: Harness, root: string, stamps: Stamps, quietSince: number, ignored?: Set<string>): Changed[] {
+export function changedFiles(
+  harness: Harness,
+  root: string,
+  stamps: Stamps,
+  quietSince: number,
+  ignored?: Set<string>,
+): Changed[] {
   const { files, folders } = harness.list(root);
   const changed: Changed[] = [];
   const quiet = new Set<string>();

@@ -1,4 +1,6 @@
 // The `session-recorder` script.
 import { runBundle } from "../system/code-cache.js";
 
-runBundle(__dirname, "cli", require);
+const QUERIES = ["rescue", "lookup", "grep", "blame", "tail", "sessions", "show", "stats"];
+
+runBundle(__dirname, QUERIES.includes(process.argv[2] ?? "") ? "queries" : "cli", require);

@@ -1,10 +1,10 @@
 // Options that several commands share, and the steps that they all begin with.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { HARNESSES, harnessNamed } from "../harness/index.js";
+import { resolveId, type Target } from "../recall/ids.js";
 import { parseBound } from "../recall/when.js";
 import { Recorder } from "../recorder.js";
 import type { Db } from "../store/db.js";
-import { resolveId, type Target } from "../recall/ids.js";
 import { fingerprintsStartingWith, type Scope, sessionsStartingWith, turnByFingerprint } from "../store/queries.js";
 import { expandPath } from "../system/paths.js";
 import { placeOf } from "../system/project.js";
@@ -83,7 +83,9 @@ export async function storeFor(scope: Scope): Promise<Db> {
 
 /** The store and what an ID names in it, caught up on that session's project, or on all if the ID is new. */
 export async function storeWith(id: string): Promise<Target & { db: Db }> {
-  const known = (await recorder()).sink.consult((db) => sessionsStartingWith(db, id)[0] ?? turnByFingerprint(db, fingerprintsStartingWith(db, id)[0] ?? ""));
+  const known = (await recorder()).sink.consult(
+    (db) => sessionsStartingWith(db, id)[0] ?? turnByFingerprint(db, fingerprintsStartingWith(db, id)[0] ?? ""),
+  );
   const db = await storeFor({ project: known?.project ?? undefined });
   return { db, ...resolveId(db, id) };
 }

@@ -8,6 +8,7 @@ import { oneLine } from "../system/text.js";
 /** The width that lists are cut to when stdout is not a terminal. */
 const PIPE_COLUMNS = 160;
 const MIN_COLUMNS = 30;
+const MIN_LAST_COLUMN = 12;
 /** Output is gathered up to this size, to save system calls. */
 const FLUSH_CHARACTERS = 64 * 1024;
 /** Text in which every character is one column wide. */
@@ -111,7 +112,7 @@ export function table(rows: string[][], right: number[] = []): string {
   const cellText = (cell: string, column: number): string => {
     const padding = " ".repeat((widths[column] ?? 0) - widthOf(cell));
     if (right.includes(column)) return padding + cell;
-    return column < widths.length - 1 ? cell + padding : cell.includes("\x1b") ? cell : fit(cell, Math.max(left, 20));
+    return column < widths.length - 1 ? cell + padding : cell.includes("\x1b") ? cell : fit(cell, Math.max(left, MIN_LAST_COLUMN));
   };
   return rows.map((row) => row.map(cellText).join("  ").trimEnd()).join("\n");
 }

@@ -113,7 +113,8 @@ function readBatch(file: FileHeader, source: ByteSource, from: Cursor, detail: D
   const size = Math.min(source.size, from.size + BATCH_BYTES);
   const bytes = source.read(from.size, size, batchBuffer);
   const seal = bytes.length >= SEAL_BYTES ? crc32(bytes.subarray(-SEAL_BYTES)) : sealOf(source, size);
-  const to = { ...from, size, seal, crc: extendCrc(from.crc, bytes) };
+  const { parsed, state, skipped, unknown, last_at } = from;
+  const to: Cursor = { size, crc: extendCrc(from.crc, bytes), seal, parsed, state, skipped, unknown, last_at };
   const batch: Batch = { from, to, bytes, entries: [], links: new Map(), title: undefined };
   if (file.format === "opaque" || file.format === "unsupported") to.parsed = size;
   else if (bytes.length > 0) parse(file, source, batch, detail);

@@ -19,10 +19,10 @@ export async function noticeFor({ harness, call, policy, sink }: Hook, recall: b
   if (!db || sink.trouble || !call.cwd) return undefined;
   const { endCommand } = policy.config;
   for (const listed of listSessions(db, { project: placeOf(call.cwd).project })) {
-    const { row, session } = listed;
+    const { row, state } = listed;
     // Resuming the previous session is the best rescue there is.
-    if (session.session_id === call.sessionId) return undefined;
-    if (session.state === "live") continue;
+    if (row.session_id === call.sessionId) return undefined;
+    if (state === "live") continue;
     const mishap = mishapOf(db, listed, endCommand);
     const key = String(row.turns);
     if (!mishap || factsOf(db, row.id, "noticed").some((fact) => fact.key === key)) return undefined;

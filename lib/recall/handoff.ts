@@ -9,7 +9,7 @@ import { pasteableLine } from "../system/shell.js";
 import { distinct } from "../system/text.js";
 import type { Session, Turn } from "../turn.js";
 import { masked, maskedTurn } from "./safe.js";
-import { describeSession, type ListedSession, listSessions, mishapOf } from "./sessions.js";
+import { describeSession, type ListedSession, listSessions, mishapOf, ranCommand } from "./sessions.js";
 import { type FileDiff, TimelineReader } from "./timeline.js";
 
 const RECENT_TURNS = 4;
@@ -51,7 +51,7 @@ export function sessionToRescue(db: Db, scope: Scope, endCommand: string | undef
   for (const listed of listSessions(db, scope)) {
     if (mishapOf(db, listed, endCommand)) return listed.row;
     newest ??= listed;
-    if (listed.session.state !== "live") newestOver ??= listed;
+    if (listed.state !== "live") newestOver ??= listed;
   }
   return (newestOver ?? newest)?.row;
 }
@@ -75,8 +75,7 @@ export async function handoffOf(db: Db, row: SessionRow, endCommand: string | un
   const sources = last && sourcesOf(db, last.fingerprint);
   const parts = sources ? [sources.own, ...sources.agents] : [];
   const unfinished = last?.status === "complete" ? [] : parts.flatMap((part) => Object.values(part.pending));
-  const isOver = session.state !== "live";
-  const misses = endCommand && isOver && mishapOf(db, { row, session: { ...session, state: "ended" } }, endCommand);
+  const misses = endCommand && session.state !== "live" && !ranCommand(db, row, endCommand);
   const restore = session.on_disk
     ? ""
     : `${pasteableLine(null, [["session-recorder", "restore", row.session_id]])} && `;

@@ -40,24 +40,39 @@ const IN_CONTEXT: [clues: string[], pattern: RegExp][] = [
   [["@"], /(:\/\/)([\w-]{20,256})(?=@\w)/g],
   [["hooks"], /(hooks\.slack\.com\/\w+\/|discord(?:app)?\.com\/api\/webhooks\/)([\w/-]{16,})/g],
   [["sig", "key="], /([?&](?:sig|signature|x-amz-signature|key)=)([\w%.+/=-]{20,})/gi],
-  [["authorization"], /(authorization\\?["']?\s{0,4}[:=,]\s{0,4}\\?["']?(?:bearer|basic|token|bot|apikey) {1,4})([\w.~+/=-]{6,})/gi],
+  [
+    ["authorization"],
+    /(authorization\\?["']?\s{0,4}[:=,]\s{0,4}\\?["']?(?:bearer|basic|token|bot|apikey) {1,4})([\w.~+/=-]{6,})/gi,
+  ],
   [["bearer "], /(\bBearer )((?=[A-Za-z._~+/=-]{0,64}\d)[\w.~+/=-]{16,})/g],
   [["cookie:"], /(\b(?:set-)?cookie: {0,2})([\w.-]{1,64}=[^\n"']{12,})/gi],
   [["mysql", "mariadb"], new RegExp(String.raw`(\b(?:mysql\w{0,8}|mariadb)${SAME_COMMAND} -p)(${ARGUMENT})`, "g")],
-  [["sshpass", " login", "mongo"], new RegExp(
-    String.raw`(\b(?:sshpass(?= -p)|(?:docker|podman|az) login|mongo(?:sh|dump|restore)?(?= -))${SAME_COMMAND} -p ?)(${ARGUMENT})`,
-    "g",
-  )],
+  [
+    ["sshpass", " login", "mongo"],
+    new RegExp(
+      String.raw`(\b(?:sshpass(?= -p)|(?:docker|podman|az) login|mongo(?:sh|dump|restore)?(?= -))${SAME_COMMAND} -p ?)(${ARGUMENT})`,
+      "g",
+    ),
+  ],
   [["redis-cli"], new RegExp(String.raw`(\bredis-cli${SAME_COMMAND} -a )(${ARGUMENT})`, "g")],
   [["curl"], new RegExp(String.raw`(${CURL_USER}\\?["'][^\s:"']{0,128}:)([^"'\n\\]{1,200})`, "g")],
   [["curl"], new RegExp(String.raw`(${CURL_USER}[^\s:"']{0,128}:)(${ARGUMENT})`, "g")],
-  [[" --"], new RegExp(
-    String.raw`( --(?:[a-z]{1,12}-)?(?:password|passwd|passphrase|token|secret|api-key) )(?!(?:flag|option|argument|and|or|to|is|for)\b)(${ARGUMENT})`,
-    "g",
-  )],
-  [["identified", "password '"], /(\b(?:IDENTIFIED(?: WITH \w{1,32})? BY|identified by|PASSWORD|with password) )('[^'\n]{1,200}')/g],
+  [
+    [" --"],
+    new RegExp(
+      String.raw`( --(?:[a-z]{1,12}-)?(?:password|passwd|passphrase|token|secret|api-key) )(?!(?:flag|option|argument|and|or|to|is|for)\b)(${ARGUMENT})`,
+      "g",
+    ),
+  ],
+  [
+    ["identified", "password '"],
+    /(\b(?:IDENTIFIED(?: WITH \w{1,32})? BY|identified by|PASSWORD|with password) )('[^'\n]{1,200}')/g,
+  ],
   [["</"], /(<(?:password|passphrase|secret|apikey|token)>)([^<\s]{1,200})(?=<\/)/gi],
-  [["password ", "passphrase ", "senha ", "key is", "key was", "token is", "token was"], /(\b(?:password|passphrase|senha|api key|token) (?:is|é|era|was):? )(["'`]?(?=[^\s\d]{0,64}\d|\w{1,64}[!@#$%*]\w)[^\s,]{4,200}?)(?=[.,]?(?:\s|$))/gi],
+  [
+    ["password ", "passphrase ", "senha ", "key is", "key was", "token is", "token was"],
+    /(\b(?:password|passphrase|senha|api key|token) (?:is|é|era|was):? )(["'`]?(?=[^\s\d]{0,64}\d|\w{1,64}[!@#$%*]\w)[^\s,]{4,200}?)(?=[.,]?(?:\s|$))/gi,
+  ],
 ];
 
 const PASSWORD_WORD = "pass(?:word|wd|phrase)?|pwd|senha|secret";
@@ -71,7 +86,9 @@ const ASSIGNMENT = new RegExp(
 );
 const IS_PASSWORD = new RegExp(`^(?:${PASSWORD_WORD})$`, "i");
 const NAMES_A_SECRET = /pass|pwd|senha|secret|token|key|credential/i;
-const PLACEHOLDER = /^["']?(?:\$[{(]|\$[A-Z_]+\b|\$[a-z_]+["']?$|\{|%[\w(]+[%)]|%s|<[^>]*>|\[masked\]|[*x.…•]+["']?$)/;
+/** What a form or a translation file holds under such a name. */
+const IS_A_CAPTION = /^(?:[A-Z][a-z]* (?:.* )?(?:[Pp]assword|[Ss]enha)\b|(?:Password|Senha)(?:$|[ :]))/;
+const PLACEHOLDER = /^["']?(?:\$[{(]|\$[A-Z_]+\b|\$[a-z_]+["']?$|\{|%[\w(]+[%)]|%s|<[a-z]|\[masked\]|[*x.…•]+["']?$)/;
 const NOT_A_VALUE =
   /^(?:true|false|null|nil|none|undefined|yes|no|required|optional|str|string|text|int|number|bool|boolean|any|unknown|bytes|await|new|varchar)\b/i;
 const CODE =
@@ -102,7 +119,7 @@ function namesASecret({ name, word, operator }: Assignment): boolean {
 function isSecretLiteral({ word, value, name }: Assignment): boolean {
   if (PLACEHOLDER.test(value) || PATH.test(value) || !value.trim()) return false;
   if (IS_PASSWORD.test(word))
-    return !/^[\s,)+;]/.test(value) && !(/\s/.test(value) && NAMES_A_SECRET.test(value)) && value !== "Password";
+    return !/^[\s,)+;]/.test(value) && !IS_A_CAPTION.test(value);
   // Parsers have tokens too, so a short plain word under such a name is taken for code, except in a variable's name.
   return (
     !/\s/.test(value) &&
@@ -113,15 +130,17 @@ function isSecretLiteral({ word, value, name }: Assignment): boolean {
 /** Without quotes, a value in source code is an expression. In a shell, a URL, YAML or INI it is the secret itself. */
 function isSecretBareValue(assignment: Assignment): boolean {
   const { name, operator, value, rest } = assignment;
-  if (NOT_A_VALUE.test(value) || CODE.test(value) || !isSecretLiteral(assignment)) return false;
-  const isVariable = name === name.toUpperCase();
-  if (isVariable && operator === "=") return true;
-  const isIdentifier = /^[A-Za-z_$]+\W?$/.test(value);
-  if (!isIdentifier) return true;
-  if (NAMES_A_SECRET.test(value) && (!operator.includes(":") || /[A-Z_]/.test(value.slice(1)) || rest.trim() !== ""))
-    return false;
-  if (/^[,)]/.test(rest) || /[a-z][A-Z]|_/.test(value)) return false;
-  return operator === "=" || /^\s*(?:#|\\n|$)/.test(rest);
+  if (NOT_A_VALUE.test(value) || !isSecretLiteral(assignment)) return false;
+  const isEnvironmentVariable = name === name.toUpperCase() && operator === "=";
+  if (isEnvironmentVariable) return !/^(?:process\.env|os\.|[a-z_.]+\()/.test(value);
+  if (CODE.test(value)) return /\d.*[!#$%*]$/.test(value);
+  if (!/^[A-Za-z_$]+\W?$/.test(value)) return true;
+  // What is left is one plain word, which may be a variable's name.
+  if (/^[,)]/.test(rest)) return false;
+  const endsTheLine = /^\s*(?:#|\\n|$)/.test(rest);
+  const isCompound = /[a-z][A-Z]|_/.test(value);
+  if (NAMES_A_SECRET.test(value)) return endsTheLine && !isCompound && (operator.includes(":") || value !== name);
+  return operator === "=" || (endsTheLine && !isCompound);
 }
 
 function maskAssignments(text: string): string {
@@ -154,10 +173,15 @@ const SHORTEST = 5;
 export function maskSecrets(text: string): string {
   if (text.length < SHORTEST) return text;
   const lower = text.toLowerCase();
-  let masked = (text.includes("PRIVATE KEY") ? text.replace(PRIVATE_KEY, `$1${MASK}`) : text).replace(PROVIDER_KEY, MASK);
+  let masked = (text.includes("PRIVATE KEY") ? text.replace(PRIVATE_KEY, `$1${MASK}`) : text).replace(
+    PROVIDER_KEY,
+    MASK,
+  );
   for (const [clues, pattern] of IN_CONTEXT) {
     if (!clues.some((clue) => lower.includes(clue))) continue;
-    masked = masked.replace(pattern, (whole: string, lead: string, secret: string) => (PLACEHOLDER.test(secret) ? whole : lead + MASK));
+    masked = masked.replace(pattern, (whole: string, lead: string, secret: string) =>
+      PLACEHOLDER.test(secret) ? whole : lead + MASK,
+    );
   }
   return maskAssignments(masked);
 }

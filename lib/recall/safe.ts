@@ -38,11 +38,9 @@ export function masked<T>(value: T): T {
 
 /** The stored summary is a cut of the original, and may hold a secret without the words that give it away. */
 export function maskedTurn(turn: Turn): Turn {
-  const { request, followups, response, summary, branch, commands, files, files_read } = turn;
-  const safe = { ...turn, ...masked({ request, followups, response, summary, branch, commands, files, files_read }) };
-  return safe.request === request && safe.response === response
-    ? safe
-    : { ...safe, summary: maskText(summarize(safe)) };
+  const safe = masked(turn);
+  const isSummarySafe = safe.request === turn.request && safe.response === turn.response;
+  return isSummarySafe ? safe : { ...safe, summary: maskText(summarize(safe)) };
 }
 
 /** JSON leaves these raw, and some terminals obey them. */

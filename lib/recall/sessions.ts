@@ -3,12 +3,12 @@ import fs from "node:fs";
 import { gistOf } from "../derive/summary.js";
 import { knownRoots } from "../harness/roots.js";
 import type { Db } from "../store/db.js";
-import { type FactOf, factsOf } from "../store/facts.js";
+import { type FactOf, factsOf, hasRuns } from "../store/facts.js";
 import {
   commandTraces,
-  detailsOfSessions,
+  detailsOfSession,
+  lastStatusOf,
   type Scope,
-  type SessionDetails,
   type SessionRow,
   sessionsIn,
 } from "../store/queries.js";
@@ -19,12 +19,10 @@ import { maskText } from "./safe.js";
 const TITLE_CHARACTERS = 100;
 /** Where a session's process cannot be told, as for Codex on Windows, it counts as live this long after its last sign. */
 const PRESUMED_LIVE_MS = 12 * 3_600_000;
-/** Sessions are described a page at a time, since most callers stop early. */
-const PAGE = 32;
 
 export interface ListedSession {
   row: SessionRow;
-  session: Session;
+  state: SessionState;
 }
 
 export interface SessionFilter {
@@ -38,8 +36,9 @@ export function runningSessionIds(): Set<string> {
   return new Set(knownRoots().flatMap(({ harness, root }) => harness.runningSessions?.(root) ?? []));
 }
 
-function stateOf(db: Db, row: SessionRow, details: SessionDetails): SessionState {
-  if (!details.has_runs) return "unknown";
+function stateOf(db: Db, row: SessionRow, running: Set<string>): SessionState {
+  if (running.has(row.session_id)) return "live";
+  if (!hasRuns(db, row.id)) return "unknown";
   const [runs, ends] = [factsOf(db, row.id, "run"), factsOf(db, row.id, "end")];
   const hasEnded = (run: FactOf<"run">): boolean =>
     ends.some((end) => end.at >= run.at && (end.key === run.key || !end.key || !run.key));
@@ -50,39 +49,29 @@ function stateOf(db: Db, row: SessionRow, details: SessionDetails): SessionState
   const latest = runs.at(-1);
   if (latest && !ends.some((end) => end.at >= latest.at)) return latest.data ? "died" : "unknown";
   const isStillClosing = latest?.data && !latest.data.inferred && isRunning(latest.data);
-  return details.last_status === "open" && !isStillClosing ? "died" : "ended";
+  return lastStatusOf(db, row.id) === "open" && !isStillClosing ? "died" : "ended";
 }
 
-export function* describeSessions(db: Db, rows: readonly SessionRow[]): Generator<ListedSession> {
+export function describeSession(
+  db: Db,
+  row: SessionRow,
+  state: SessionState = stateOf(db, row, runningSessionIds()),
+): Session {
+  const { session_id, harness, project, started_at, ended_at, turns } = row;
+  const details = detailsOfSession(db, row.id);
+  const title = gistOf(maskText(details.title), TITLE_CHARACTERS);
+  const on_disk = details.paths.some((path) => fs.existsSync(path));
+  return { session_id, harness, project, title, started_at, ended_at, turns, on_disk, state };
+}
+
+/** Sessions that have turns, newest first. Most callers stop early. */
+export function* listSessions(db: Db, scope: Scope, filter: SessionFilter = {}): Generator<ListedSession> {
   const running = runningSessionIds();
-  for (let start = 0; start < rows.length; start += PAGE) {
-    const page = rows.slice(start, start + PAGE);
-    for (const [index, details] of detailsOfSessions(
-      db,
-      page.map((row) => row.id),
-    ).entries()) {
-      const row = page[index] as SessionRow;
-      const { session_id, harness, project, started_at, ended_at, turns } = row;
-      const title = gistOf(maskText(details.title ?? ""), TITLE_CHARACTERS);
-      const on_disk = (JSON.parse(details.paths) as string[]).some((path) => fs.existsSync(path));
-      const state = running.has(session_id) ? "live" : stateOf(db, row, details);
-      yield { row, session: { session_id, harness, project, title, started_at, ended_at, turns, on_disk, state } };
-    }
-  }
-}
-
-export function describeSession(db: Db, row: SessionRow): Session {
-  const [listed] = describeSessions(db, [row]);
-  return (listed as ListedSession).session;
-}
-
-/** Sessions that have turns, newest first. */
-export function* listSessions(db: Db, scope: Scope, { state, without }: SessionFilter = {}): Generator<ListedSession> {
-  for (const listed of describeSessions(
-    db,
-    sessionsIn(db, scope).filter((row) => row.turns > 0),
-  )) {
-    if ((!state || listed.session.state === state) && !(without && ranCommand(db, listed.row, without))) yield listed;
+  for (const row of sessionsIn(db, scope)) {
+    if (row.turns === 0) continue;
+    const state = stateOf(db, row, running);
+    if ((filter.state ?? state) === state && !(filter.without && ranCommand(db, row, filter.without)))
+      yield { row, state };
   }
 }
 
@@ -105,10 +94,10 @@ export function ranCommand(db: Db, row: SessionRow, command: string): boolean {
 /** Why a session that is over never reached the team's memory, if it did not. */
 export function mishapOf(
   db: Db,
-  { row, session }: ListedSession,
+  { row, state }: ListedSession,
   endCommand: string | undefined,
 ): "died" | "no-end-command" | undefined {
-  if (session.state === "live") return undefined;
-  if (session.state === "died") return "died";
+  if (state === "live") return undefined;
+  if (state === "died") return "died";
   return endCommand && !ranCommand(db, row, endCommand) ? "no-end-command" : undefined;
 }

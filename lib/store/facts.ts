@@ -64,3 +64,8 @@ export function attachOutcome(db: Db, session: number, key: string, turn: string
 export function deleteFact(db: Db, session: number, { kind, key }: FactOf<FactKind>): void {
   db.run("DELETE FROM facts WHERE session = ? AND kind = ? AND key = ?", session, kind, key);
 }
+
+/** Whether any hook has seen the session's process. */
+export function hasRuns(db: Db, session: number): boolean {
+  return db.get("SELECT 1 FROM facts WHERE session = ? AND kind IN ('run', 'end')", session) !== undefined;
+}

@@ -67,7 +67,11 @@ export function stampsOfProject(db: Db, project: string): Stamps {
 }
 
 export function pathsOfOtherProjects(db: Db, project: string): Set<string> {
-  return new Set(JSON.parse(db.value<string>("SELECT json_group_array(path) FROM files WHERE current AND project != ?", project) ?? "[]"));
+  return new Set(
+    JSON.parse(
+      db.value<string>("SELECT json_group_array(path) FROM files WHERE current AND project != ?", project) ?? "[]",
+    ),
+  );
 }
 
 export function stampsOfSession(db: Db, harness: string, sessionId: string): Stamps {

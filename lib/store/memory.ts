@@ -23,8 +23,8 @@ export function copyOfStore(): Db | undefined {
 
 function storeImage(): Buffer {
   const file = inHome("store");
-  // Without a WAL the file is the whole store, and reading it needs neither a lock nor a writable folder.
-  if (!fs.existsSync(`${file}-wal`)) return fs.readFileSync(file);
+  // With no WAL or an empty one, the file is the whole store, and reading it needs neither a lock nor a writable folder.
+  if (!fs.statSync(`${file}-wal`, { throwIfNoEntry: false })?.size) return fs.readFileSync(file);
   const store = connect(file, { readonly: true, timeout: 0 });
   try {
     return store.serialize();

@@ -129,30 +129,22 @@ export function neighbouringSessionIds(db: Db, sessionId: string): string[] {
   return db.column<string | null>(sql, sessionId, sessionId).flatMap((id) => id ?? []);
 }
 
-/** What it takes to describe a session, beyond its row. */
-export interface SessionDetails {
-  id: number;
-  /** The harness's own title, else the first request. */
-  title: string | null;
-  last_status: Status | null;
-  /** JSON: the paths of its transcripts. */
-  paths: string;
-  has_runs: number;
+/** A session's title (the harness's own, else the first request), and the paths of its transcripts. */
+export function detailsOfSession(db: Db, session: number): { title: string; paths: string[] } {
+  const row = db.get<{ title: string | null; paths: string }>(
+    `SELECT coalesce(
+       (SELECT data ->> '$' FROM facts WHERE session = s AND kind = 'title'),
+       (SELECT title FROM files WHERE session = s AND title NOT NULL ORDER BY id DESC),
+       (SELECT request FROM turns WHERE session = s ORDER BY started_at, doc)) AS title,
+       (SELECT json_group_array(path) FROM files WHERE session = s AND current AND role = 'main') AS paths
+     FROM (SELECT ? AS s)`,
+    session,
+  );
+  return { title: row?.title ?? "", paths: JSON.parse(row?.paths ?? "[]") };
 }
 
-export function detailsOfSessions(db: Db, sessions: readonly number[]): SessionDetails[] {
-  return db.all(
-    `SELECT s.value AS id,
-       coalesce(
-         (SELECT data ->> '$' FROM facts WHERE session = s.value AND kind = 'title'),
-         (SELECT title FROM files WHERE session = s.value AND title NOT NULL ORDER BY id DESC),
-         (SELECT request FROM turns WHERE session = s.value ORDER BY started_at, doc)) AS title,
-       (SELECT status FROM turns WHERE session = s.value ORDER BY started_at DESC, doc DESC) AS last_status,
-       (SELECT json_group_array(path) FROM files WHERE session = s.value AND current AND role = 'main') AS paths,
-       EXISTS (SELECT 1 FROM facts WHERE session = s.value AND kind IN ('run', 'end')) AS has_runs
-     FROM json_each(?) AS s`,
-    JSON.stringify(sessions),
-  );
+export function lastStatusOf(db: Db, session: number): Status | undefined {
+  return db.value("SELECT status FROM turns WHERE session = ? ORDER BY started_at DESC, doc DESC", session);
 }
 
 /** What the person typed in a session that begins like `command`, and whether the model invoked it as a skill. */

@@ -74,7 +74,7 @@ export const API: {
   },
   sessions(db, parameters) {
     const { items, next } = pageOf(listSessions(db, scopeOf(parameters)), offsetOf(parameters), SESSIONS_PER_PAGE);
-    return { items: items.map(({ session }) => session), next };
+    return { items: items.map(({ row, state }) => describeSession(db, row, state)), next };
   },
   session(db, { id = "" }) {
     const { session: row, turn } = resolveId(db, id);

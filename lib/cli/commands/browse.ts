@@ -15,7 +15,7 @@ import { localTime } from "../../system/time.js";
 import { SESSION_STATES, type Session, type SessionState, type Turn, type Usage } from "../../turn.js";
 import { type ScopeOptions, scopeOf, storeFor, storeWith, wholeNumber, withExamples, withScope } from "../options.js";
 import { type ShownTurn, spaced, stateLabel, turnDigest, turnInFull } from "../render.js";
-import { color, columns, fit, hint, print, printEach, table } from "../terminal.js";
+import { block, color, columns, fit, hint, print, printEach, table } from "../terminal.js";
 
 const FOLLOW_INTERVAL_MS = 1000;
 /** How far back `--follow` looks for turns that are new or have changed. */
@@ -55,7 +55,8 @@ async function runSessions(
   const scope = await scopeOf(flags);
   const db = await storeFor(scope);
   const sessions: Session[] = [];
-  for (const { session } of listSessions(db, scope, flags)) if (sessions.push(session) === flags.limit) break;
+  for (const { row, state } of listSessions(db, scope, flags))
+    if (sessions.push(describeSession(db, row, state)) === flags.limit) break;
   if (sessions.length === 0) return hint(whyNoTurns(db, scope) ?? "No session passes --state or --without.");
   if (flags.json) return void (await printEach(sessions, flags, String));
   const isWide = columns >= 100;
@@ -108,7 +109,7 @@ async function runShow(id: string, flags: ShowFlags): Promise<void> {
       session.project && shortPath(session.project),
     ];
     const state = [session.state !== "unknown" && stateLabel(session.state), !session.on_disk && "only in the archive"];
-    print(`${color.bold(fit(session.title))}\n${[...facts, ...state].filter(Boolean).join(" · ")}\n`);
+    print(`${color.bold(fit(session.title))}\n${block([...facts, ...state].filter(Boolean).join(" · "), "")}\n`);
   }
   const turns = turn ? [turn] : turnsOfSession(db, row.id);
   // The steps show the edits already.

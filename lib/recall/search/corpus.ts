@@ -1,5 +1,5 @@
 // What ranking knows about the documents before any question is asked.
-import type { Doc } from "../../store/search-index.js";
+import type { CorpusTotals, Doc } from "../../store/search-index.js";
 
 /** A session, or a section of curated memory by itself. */
 export interface Group {
@@ -22,12 +22,9 @@ export interface CorpusDoc {
   isInScope: boolean;
 }
 
-export interface Corpus {
+export interface Corpus extends CorpusTotals {
   /** Oldest first. */
   docs: Map<number, CorpusDoc>;
-  groups: number;
-  groupsInScope: number;
-  meanGroupLength: number;
 }
 
 export function corpusOf(rows: readonly Doc[]): Corpus {

@@ -12,7 +12,7 @@ const MAX_DOCS = 800;
 const MIN_PREFIX_CHARACTERS = 4;
 /** Only in a question this long is a word that occurs nowhere taken for a misspelling. Alone, it is simply absent. */
 const SENTENCE_WORDS = 3;
-const MIN_MISSPELT_CHARACTERS = 5;
+const MENDABLE = /^[a-z]{5,24}$/;
 
 export interface Places {
   /** Sorted, in the encoding of `POSITIONS_PER_DOC`. */
@@ -43,7 +43,8 @@ function sorted(occurrences: number[]): number[] {
 function find(db: Db, words: string[], terms: string[], isPrefix: boolean): Places {
   const docs = docsWith(db, words, isPrefix);
   if (docs.length === 0) return { occurrences: [], hasPositions: true };
-  const lists = docs.length > MAX_DOCS ? undefined : terms.map((term) => occurrencesOf(db, term, isPrefix, MAX_OCCURRENCES));
+  const lists =
+    docs.length > MAX_DOCS ? undefined : terms.map((term) => occurrencesOf(db, term, isPrefix, MAX_OCCURRENCES));
   if (!lists || lists.some((list) => list.length >= MAX_OCCURRENCES)) return asDocs(docs);
   return { occurrences: lists.length === 1 && !isPrefix ? (lists[0] ?? []) : sorted(lists.flat()), hasPositions: true };
 }
@@ -72,12 +73,13 @@ function termFor(db: Db, { text, weight }: Pick<Word, "text" | "weight">, forms:
 }
 
 /** For a word that occurs nowhere: its two halves side by side ("nextjs"), or a word one letter away. */
-function mended(db: Db, term: Term): Term {
+function mended(db: Db, term: Term, mayBeMisspelt: boolean): Term {
   const { text } = term;
   for (let cut = 2; cut <= text.length - 2; cut++) {
     const docs = docsWith(db, [`${text.slice(0, cut)} ${text.slice(cut)}`], false);
     if (docs.length > 0) return { ...term, ...asDocs(docs), stems: [text.slice(0, cut), text.slice(cut)] };
   }
+  if (!mayBeMisspelt) return term;
   const [stem = text] = term.stems;
   const near = termsStartingWith(db, text.slice(0, 3)).filter(
     (it) => it.length > 3 && (distance(it, stem) <= 1 || distance(it, text) <= 1),
@@ -122,11 +124,7 @@ export function gatherEvidence(db: Db, { words, isPortuguese }: Question): Evide
     if (!known.has(key) && !isInARun) {
       // In Portuguese the stem is what joins a word's forms. A word that occurs nowhere may be half typed.
       if (isPortuguese || term.occurrences.length === 0) term = withLongerWords(db, term, key);
-      const mayBeMisspelt =
-        words.length >= SENTENCE_WORDS &&
-        word.text.length >= MIN_MISSPELT_CHARACTERS &&
-        /^[a-z]{1,24}$/.test(word.text);
-      if (term.occurrences.length === 0 && mayBeMisspelt) term = mended(db, term);
+      if (term.occurrences.length === 0 && MENDABLE.test(word.text)) term = mended(db, term, words.length >= SENTENCE_WORDS);
       evidence.terms.push(term);
       const kin = relativesOf(word.text);
       const kinTerms = termsOf(db, kin);

@@ -100,11 +100,17 @@ function tally(corpus: Corpus, { occurrences }: Places): Tally {
 }
 
 /** `textsOf` gives what was said in a document, for the close reading. */
-export function rank(corpus: Corpus, evidence: Evidence, period: Period | undefined, textsOf: (doc: number) => string[]): Ranked[] {
+export function rank(
+  corpus: Corpus,
+  evidence: Evidence,
+  period: Period | undefined,
+  textsOf: (doc: number) => string[],
+): Ranked[] {
   const { candidates, matches, worths } = weighGroups(corpus, evidence);
   for (const [place, match] of matches.sort(byWorth).entries()) {
     const { doc, candidate, bestWorth } = match;
-    const windows = place < MEASURED_DOCS && match.worth > bestWorth ? bestWindows(doc.id, evidence.terms, worths) : undefined;
+    const windows =
+      place < MEASURED_DOCS && match.worth > bestWorth ? bestWindows(doc.id, evidence.terms, worths) : undefined;
     const tight = Math.max(bestWorth, windows?.tight ?? 0);
     const wide = Math.max(bestWorth, windows?.wide ?? 0);
     const date = period && doc.startedAt ? dateScore(doc.startedAt, period) : 0;
@@ -141,7 +147,10 @@ function byScore(a: Candidate, b: Candidate): number {
 }
 
 /** The BM25 signals of each group, and the documents that hold a term. `worths` says what each term counts for. */
-function weighGroups(corpus: Corpus, { terms, relatives, phrases }: Evidence): { candidates: Candidate[]; matches: Match[]; worths: number[] } {
+function weighGroups(
+  corpus: Corpus,
+  { terms, relatives, phrases }: Evidence,
+): { candidates: Candidate[]; matches: Match[]; worths: number[] } {
   const candidates = new Map<Group, Candidate>();
   const matches = new Map<CorpusDoc, Match>();
   const saturated = (count: number, { length }: Group): number =>
@@ -166,11 +175,15 @@ function weighGroups(corpus: Corpus, { terms, relatives, phrases }: Evidence): {
     const opening = term.weight * WEIGHTS.opening * rarityInScope;
     for (const doc of docs) note(doc, worth);
     groups.forEach(({ count, first }, group) => {
-      (candidates.get(group) as Candidate).score += perCount * saturated(count, group) + opening / (1 + first.ordinal / 2);
+      (candidates.get(group) as Candidate).score +=
+        perCount * saturated(count, group) + opening / (1 + first.ordinal / 2);
     });
     return worth;
   });
-  for (const [weight, list] of [[WEIGHTS.relatives, relatives], [WEIGHTS.phrases, phrases]] as const) {
+  for (const [weight, list] of [
+    [WEIGHTS.relatives, relatives],
+    [WEIGHTS.phrases, phrases],
+  ] as const) {
     for (const places of list) {
       const { groups, rarityInScope } = tally(corpus, places);
       groups.forEach(({ count, first }, group) => {
@@ -188,5 +201,8 @@ function dateScore(startedAt: string, period: Period): number {
   // "In May" can mean any year's.
   const time = period.hasYear ? Date.parse(startedAt) : new Date(startedAt).setFullYear(new Date(start).getFullYear());
   if (time < start - NEAR_PERIOD_DAYS.before * DAY_MS || time >= end + NEAR_PERIOD_DAYS.after * DAY_MS) return 0;
-  return (end - start > 2 * DAY_MS ? WEIGHTS.nearMonth : WEIGHTS.nearDay) + (time >= start && time < end ? WEIGHTS.inPeriod : 0);
+  return (
+    (end - start > 2 * DAY_MS ? WEIGHTS.nearMonth : WEIGHTS.nearDay) +
+    (time >= start && time < end ? WEIGHTS.inPeriod : 0)
+  );
 }

@@ -3,12 +3,12 @@ import { searchableTexts } from "../../derive/assemble.js";
 import type { Db } from "../../store/db.js";
 import { sourcesOf } from "../../store/parts.js";
 import { type Scope, storeVersion, turnByDoc } from "../../store/queries.js";
-import { conversationOf, turnDocs } from "../../store/search-index.js";
+import { conversationOf, POSITIONS_PER_DOC, prepareForSearch, turnDocs, turnTotals } from "../../store/search-index.js";
 import { groupBy } from "../../system/text.js";
 import type { Turn } from "../../turn.js";
 import { maskedTurn } from "../safe.js";
 import { type Corpus, corpusOf } from "./corpus.js";
-import { gatherEvidence } from "./evidence.js";
+import { type Evidence, gatherEvidence } from "./evidence.js";
 import type { Question } from "./question.js";
 import { type Ranked, rank } from "./rank.js";
 import { READ_CHARACTERS } from "./reading.js";
@@ -22,10 +22,19 @@ export interface TurnHit extends Turn, Snippet {
 /** A server answers many questions about the same scope. */
 const lastCorpus = new WeakMap<Db, { key: string; corpus: Corpus }>();
 
-function corpusFor(db: Db, scope: Scope): Corpus {
+/** With no more matches than this, loading only their sessions is quicker than loading every turn. */
+const FEW_OCCURRENCES = 200;
+
+function corpusFor(db: Db, scope: Scope, evidence: Evidence | undefined): Corpus {
   const key = JSON.stringify([storeVersion(db), scope]);
   const known = lastCorpus.get(db);
-  const corpus = known?.key === key ? known.corpus : corpusOf(turnDocs(db, scope));
+  if (known?.key === key) return known.corpus;
+  const lists = evidence && [...evidence.terms, ...evidence.relatives].map((term) => term.occurrences);
+  if (lists && lists.reduce((sum, list) => sum + list.length, 0) <= FEW_OCCURRENCES) {
+    const docs = lists.flat().map((at) => Math.floor(at / POSITIONS_PER_DOC));
+    return { ...corpusOf(turnDocs(db, scope, docs)), ...(docs.length > 1 ? turnTotals(db, scope) : {}) };
+  }
+  const corpus = corpusOf(turnDocs(db, scope));
   lastCorpus.set(db, { key, corpus });
   return corpus;
 }
@@ -45,9 +54,10 @@ export function searchTranscripts(
   scope: Scope,
   page: { offset: number; limit: number },
 ): TurnHit[] {
+  prepareForSearch(db);
   return db.read(() => {
-    const corpus = corpusFor(db, scope);
     const evidence = question.asksForLatest ? undefined : gatherEvidence(db, question);
+    const corpus = corpusFor(db, scope, evidence);
     const ranked = evidence
       ? rank(corpus, evidence, question.period, (doc) => conversationOf(db, doc, READ_CHARACTERS))
       : latestWork(corpus, question);

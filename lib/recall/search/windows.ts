@@ -16,13 +16,18 @@ function lowerBound(sorted: readonly number[], value: number): number {
 }
 
 /** The greatest worth of distinct terms within a few words, and within a paragraph's worth. */
-export function bestWindows(doc: number, terms: readonly Term[], worths: readonly number[]): Record<keyof typeof WINDOW_WORDS, number> {
+export function bestWindows(
+  doc: number,
+  terms: readonly Term[],
+  worths: readonly number[],
+): Record<keyof typeof WINDOW_WORDS, number> {
   const base = doc * POSITIONS_PER_DOC;
   // A mark is a position and a term in one number, so that a typed array can sort them.
   const marks: number[] = [];
   terms.forEach(({ occurrences, hasPositions }, term) => {
     const end = hasPositions ? lowerBound(occurrences, base + POSITIONS_PER_DOC) : 0;
-    for (let index = lowerBound(occurrences, base); index < end; index++) marks.push(((occurrences[index] as number) - base) * terms.length + term);
+    for (let index = lowerBound(occurrences, base); index < end; index++)
+      marks.push(((occurrences[index] as number) - base) * terms.length + term);
   });
   const lastSeen = worths.map(() => Number.NEGATIVE_INFINITY);
   const best = { tight: 0, wide: 0 };
