@@ -67,7 +67,6 @@ export class Recorder {
 
   /** Records what the hooks missed, as far as `install` covers it and `scope` asks for it. Returns whether it could. */
   async catchUp({ project, harness }: Scope = {}): Promise<boolean> {
-    await this.finishPending();
     const coverage = (readInstalls() ?? []).filter((install) => (harness ?? install.harness) === install.harness);
     if (coverage.length === 0) return true;
     try {

@@ -53,7 +53,7 @@ export function changeTime(stats: fs.Stats): number {
   return Math.floor(stats.ctimeMs);
 }
 
-export function crcOf(source: ByteSource, size: number): number {
+function crcOf(source: ByteSource, size: number): number {
   let crc = 0;
   for (let start = 0; start < size; start += BATCH_BYTES)
     crc = crc32(source.read(start, Math.min(size, start + BATCH_BYTES)), crc);

@@ -38,6 +38,14 @@ export function withScope(command: Command): Command {
     .option("--until <when>", "up to then, a named day included");
 }
 
+/** An ID is looked up in every project, so a script may pass the options that it gives every other command. */
+export function withId(command: Command): Command {
+  return command
+    .argument("<id>", "a session id, a fingerprint, or a unique prefix of either")
+    .addOption(new Option("--project <dir>").hideHelp())
+    .addOption(new Option("-a, --all-projects").hideHelp());
+}
+
 export function withExamples(command: Command, ...examples: string[]): Command {
   return command.addHelpText(
     "after",
@@ -62,6 +70,7 @@ export async function scopeOf({ project, allProjects, harness, since, until }: S
 }
 
 let opened: Recorder | undefined;
+let superseded: Recorder | undefined;
 
 /** The recorder for this run. `main` closes it. */
 export async function recorder(): Promise<Recorder> {
@@ -70,8 +79,7 @@ export async function recorder(): Promise<Recorder> {
 }
 
 export function closeRecorder(): void {
-  opened?.close();
-  opened = undefined;
+  for (const open of [superseded, opened]) open?.close();
 }
 
 /** The store for a query, caught up on what the query covers. */
@@ -79,6 +87,16 @@ export async function storeFor(scope: Scope): Promise<Db> {
   const open = await recorder();
   await open.catchUp(scope);
   return open.reader();
+}
+
+/**
+ * For commands that run for hours. Each call opens the store afresh, and so sees new settings, a released lock or a
+ * repaired store. The one before stays open for a call that is still using it.
+ */
+export function freshStoreFor(scope: Scope): Promise<Db> {
+  superseded?.close();
+  [superseded, opened] = [opened, undefined];
+  return storeFor(scope);
 }
 
 /** The store and what an ID names in it, caught up on that session's project, or on all if the ID is new. */

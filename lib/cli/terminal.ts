@@ -112,7 +112,11 @@ export function table(rows: string[][], right: number[] = []): string {
   const cellText = (cell: string, column: number): string => {
     const padding = " ".repeat((widths[column] ?? 0) - widthOf(cell));
     if (right.includes(column)) return padding + cell;
-    return column < widths.length - 1 ? cell + padding : cell.includes("\x1b") ? cell : fit(cell, Math.max(left, MIN_LAST_COLUMN));
+    return column < widths.length - 1
+      ? cell + padding
+      : cell.includes("\x1b")
+        ? cell
+        : fit(cell, Math.max(left, MIN_LAST_COLUMN));
   };
   return rows.map((row) => row.map(cellText).join("  ").trimEnd()).join("\n");
 }

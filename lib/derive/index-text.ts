@@ -9,7 +9,7 @@ const CASE_CHANGE = /[a-z0-9](?=[A-Z])|[A-Z](?=[A-Z][a-z]{2})/g;
 /** Longer runs are hashes and base64. */
 const MIXED_CASE_WORD = /(?<![A-Za-z0-9])[A-Za-z][a-z0-9]{0,30}[A-Z][A-Za-z0-9]{0,50}(?![A-Za-z0-9])/g;
 
-export function camelCaseParts(word: string): string {
+function camelCaseParts(word: string): string {
   return word.replace(CASE_CHANGE, "$& ");
 }
 

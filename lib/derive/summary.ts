@@ -2,7 +2,7 @@
 import { clip, oneLine } from "../system/text.js";
 import type { Turn } from "../turn.js";
 
-export const MAX_SUMMARY_CHARACTERS = 280;
+const MAX_SUMMARY_CHARACTERS = 280;
 const GIST_CHARACTERS = 130;
 /** Replies state their outcome near the start or the end. */
 const SCANNED_CHARACTERS = 1500;
@@ -49,7 +49,7 @@ export function gistOf(request: string, limit: number = GIST_CHARACTERS): string
   const sentences = sentencesOf(request).map((sentence) => sentence.text);
   const opening = sentences.join(" ") || oneLine(request.slice(0, SCANNED_CHARACTERS));
   const last = sentences.at(-1) ?? "";
-  const endsInQuestion = opening.length > limit && /[?？؟]$/.test(last) && last.length < limit * 0.6;
+  const endsInQuestion = opening.length > limit && /[?？؟]$/.test(last) && last.length < limit / 2;
   return endsInQuestion ? `${clip(opening, limit - last.length - 1)} ${last}` : clip(opening, limit);
 }
 

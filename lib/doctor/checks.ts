@@ -1,4 +1,4 @@
-// Whether recording works. The checks change nothing.
+// Whether recording works. The checks record and mend nothing.
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import prettyBytes from "pretty-bytes";
@@ -6,7 +6,7 @@ import { findBacklog } from "../capture/catch-up.js";
 import { Policy } from "../capture/policy.js";
 import { Sink } from "../capture/sink.js";
 import { harnessNamed } from "../harness/index.js";
-import type { Root } from "../harness/roots.js";
+import { type Root, retentionText } from "../harness/roots.js";
 import { readHealth } from "../home/health.js";
 import { type Install, readInstalls } from "../home/installs.js";
 import { homeFolder, inHome } from "../home/places.js";
@@ -16,7 +16,7 @@ import { archivedPieces } from "../store/archive.js";
 import type { Db } from "../store/db.js";
 import { fallbackBatches } from "../store/fallback.js";
 import { allFiles, type StoredFile } from "../store/files.js";
-import { structuralFault } from "../store/maintenance.js";
+import { structuralFault, syncToDisk } from "../store/maintenance.js";
 import { asStoreError, type Trouble } from "../store/open.js";
 import { countTurns } from "../store/queries.js";
 import { errorMessage } from "../system/errors.js";
@@ -133,7 +133,7 @@ async function checkStore(sink: Sink): Promise<Finding[]> {
   try {
     if (!db || sink.trouble) throw sink.trouble;
     // Only a write shows a lock or a read-only disk.
-    db.write(() => db.run("UPDATE meta SET value = value WHERE key = 'parser'"));
+    syncToDisk(db);
     const fault = structuralFault(db);
     if (fault)
       return [
@@ -269,12 +269,6 @@ function checkFolder(): Finding[] {
       remedy: "catch-up",
     });
   return findings;
-}
-
-export function retentionText({ harness, root }: Root): string {
-  const { days, setting } = harness.retention(root);
-  if (days === null) return `${harness.label} does not delete transcripts by age`;
-  return `${harness.label} deletes transcripts after ${counted(days, "day")} (${setting})`;
 }
 
 function checkRetention(root: Root): Finding {

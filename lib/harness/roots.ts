@@ -1,4 +1,5 @@
 import { readInstalls } from "../home/installs.js";
+import { counted } from "../system/text.js";
 import type { Harness } from "./harness.js";
 import { HARNESSES } from "./index.js";
 
@@ -15,4 +16,10 @@ export function knownRoots(only?: string): Root[] {
     const installed = installs.filter((install) => install.harness === harness.name).map((install) => install.root);
     return [...new Set([harness.root(), ...installed])].map((root) => ({ harness, root }));
   });
+}
+
+export function retentionText({ harness, root }: Root): string {
+  const { days, setting } = harness.retention(root);
+  if (days === null) return `${harness.label} does not delete transcripts by age`;
+  return `${harness.label} deletes transcripts after ${counted(days, "day")} (${setting})`;
 }

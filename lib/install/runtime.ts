@@ -66,7 +66,7 @@ function launcherText(script: string, isHook: boolean): string {
 }
 
 /** The folder of the build that hooks run now. */
-export function activeRuntime(): string | undefined {
+function activeRuntime(): string | undefined {
   const name = /[\\/](build-[\w.-]+)[\\/]+hook\.cjs/.exec(readText(launcher("hook")) ?? "")?.[1];
   return name && path.join(inHome("runtime"), name);
 }
@@ -120,7 +120,7 @@ function removeBuilds(kept: (string | undefined)[]): void {
 }
 
 /** Windows refuses to delete a loaded addon. It goes at the next install. */
-export function removeIfUnused(folder: string): void {
+function removeIfUnused(folder: string): void {
   try {
     fs.rmSync(folder, { recursive: true, force: true });
   } catch (error) {

@@ -1,5 +1,4 @@
 // Four read-only tools on stdio.
-import type { Recorder } from "../recorder.js";
 import type { Db } from "../store/db.js";
 import type { Scope } from "../store/queries.js";
 import { buildInfo } from "../system/build.js";
@@ -8,7 +7,7 @@ import { placeOf } from "../system/project.js";
 import { blameAnswer, lookupAnswer, rescueAnswer, showAnswer } from "./answers.js";
 
 /** Hooks keep the store current. The catch-up is for what they miss, so a burst of calls shares one. */
-const CATCH_UP_INTERVAL_MS = 5000;
+const CATCH_UP_INTERVAL_MS = 10_000;
 
 type ToolResult = { content: { type: "text"; text: string }[] };
 
@@ -17,12 +16,12 @@ function asResult(text: string): ToolResult {
 }
 
 /** Resolves when the client goes. */
-export async function serve(recorder: () => Promise<Recorder>, project: string | undefined): Promise<void> {
+export async function serve(caughtUpStore: () => Promise<Db>, project: string | undefined): Promise<void> {
   const { McpServer, StdioServerTransport, z } = await import("./sdk.js");
   let latest: { at: number; db: Promise<Db> } | undefined;
   const store = (): Promise<Db> => {
     if (!latest || Date.now() - latest.at > CATCH_UP_INTERVAL_MS) {
-      latest = { at: Date.now(), db: recorder().then((open) => open.catchUp().then(() => open.reader())) };
+      latest = { at: Date.now(), db: caughtUpStore() };
     }
     return latest.db;
   };

@@ -1,6 +1,6 @@
 // Finds secrets in text. Every pattern is anchored on a literal and bounded, so the time is linear.
 
-export const MASK = "[masked]";
+const MASK = "[masked]";
 
 /** Credentials that announce themselves by their shape. */
 const PROVIDER_KEY = new RegExp(
@@ -118,8 +118,7 @@ function namesASecret({ name, word, operator }: Assignment): boolean {
 
 function isSecretLiteral({ word, value, name }: Assignment): boolean {
   if (PLACEHOLDER.test(value) || PATH.test(value) || !value.trim()) return false;
-  if (IS_PASSWORD.test(word))
-    return !/^[\s,)+;]/.test(value) && !IS_A_CAPTION.test(value);
+  if (IS_PASSWORD.test(word)) return !/^[\s,)+;]/.test(value) && !IS_A_CAPTION.test(value);
   // Parsers have tokens too, so a short plain word under such a name is taken for code, except in a variable's name.
   return (
     !/\s/.test(value) &&

@@ -86,7 +86,7 @@ export function connect(source: string | Buffer, options: Sqlite.Options = {}): 
   return new Sqlite(source, { ...options, nativeBinding: addon as unknown as string });
 }
 
-export function isFallbackForced(): boolean {
+function isFallbackForced(): boolean {
   return process.env.SESSION_RECORDER_STORE?.toLowerCase() === "json";
 }
 

@@ -67,11 +67,13 @@ function recoverPrompts(db: Db, session: number): string[] {
   const prompts = factsOf(db, session, "prompt");
   if (prompts.length === 0) return [];
   const hasTranscript = db.get("SELECT 1 FROM parts WHERE session = ? AND file != ? AND key = turn", session, NO_FILE);
-  return prompts.map((prompt) => {
+  return prompts.flatMap((prompt) => {
     const { key, at, data } = prompt;
     if (hasTranscript || isInATranscript(db, prompt)) {
       db.run("DELETE FROM parts WHERE file = ? AND key = ?", NO_FILE, key);
       deleteFact(db, session, prompt);
+    } else if (db.get("SELECT 1 FROM parts WHERE file = ? AND key = ?", NO_FILE, key)) {
+      return [];
     } else {
       savePart(db, session, NO_FILE, key, {
         ...emptyPart(0),

@@ -6,7 +6,7 @@ export function shellWord(text: string): string {
 }
 
 /** Text as one word of a PowerShell command, where typographic single quotes also end a string. */
-export function powerShellWord(text: string): string {
+function powerShellWord(text: string): string {
   return /^[\w./-]+$/.test(text) ? text : `'${text.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
 }
 

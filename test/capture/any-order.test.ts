@@ -53,7 +53,10 @@ test.each(SCENARIOS)("$harness $name: any cuts, and hooks in any order, end as o
         sizes.set(file, size + Math.floor(((bytes.length - size) * step.share) / 1000));
         write(path.join(dir, file), bytes.subarray(0, sizes.get(file)));
         // The oldest versions have no hooks, so there one is made up.
-        const payload = hooks[step.hook % hooks.length] ?? { session_id: scenario.expected[0].session_id, transcript_path: file };
+        const payload = hooks[step.hook % hooks.length] ?? {
+          session_id: scenario.expected[0].session_id,
+          transcript_path: file,
+        };
         await fireInProcess(
           scenario.harness,
           { ...payload, transcript_path: path.join(dir, scenario.fileOf(payload)) },

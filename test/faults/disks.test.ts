@@ -16,7 +16,10 @@ function onSmallDisk() {
   onTestFinished(() => execFileSync("umount", ["--lazy", world.store]));
   fs.cpSync(world.path("moved"), world.store, { recursive: true });
   world.sessions = world.writer.fill(1e6, 20_000);
-  return { world: world.capture(), remount: (options) => execFileSync("mount", ["-o", `remount,${options}`, world.store]) };
+  return {
+    world: world.capture(),
+    remount: (options) => execFileSync("mount", ["-o", `remount,${options}`, world.store]),
+  };
 }
 
 test.runIf(canMount)("a full disk disturbs no hook, stops clean, and loses nothing", () => {
@@ -31,7 +34,10 @@ test.runIf(canMount)("a full disk disturbs no hook, stops clean, and loses nothi
   }
   world.sessions.push(...world.writer.fill(4e6, 20_000));
   const before = world.transcriptsOnDisk();
-  expect(world.attempt(["clean", "-a", "--days", "1", "--apply", "--yes"])).toMatchObject({ status: 1, stderr: expect.stringMatching(/full|no space/) });
+  expect(world.attempt(["clean", "-a", "--days", "1", "--apply", "--yes"])).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/full|no space/),
+  });
   expect(world.transcriptsOnDisk()).toEqual(before);
   fs.rmSync(ballast);
   world.expectSound();
@@ -41,7 +47,9 @@ test.runIf(canMount)("a read-only store disturbs no hook, can be read, and is re
   const { world, remount } = onSmallDisk();
   remount("ro");
   world.fire(world.grow(world.sessions[0]));
-  expect(world.fire({ ...world.grow(world.sessions[1]), hook_event_name: "SessionStart" }).systemMessage).toContain("failing");
+  expect(world.fire({ ...world.grow(world.sessions[1]), hook_event_name: "SessionStart" }).systemMessage).toContain(
+    "failing",
+  );
   expect(world.json("sessions", "-a")).toHaveLength(world.sessions.length);
   expect(world.attempt(["doctor"])).toMatchObject({ status: 1, stdout: expect.stringContaining("cannot be written") });
   remount("rw");
@@ -61,7 +69,9 @@ test.each([
   expect(world.attempt(["tail", "-a"]).status).toBe(0);
   world.run("doctor", "--fix");
   world.expectSound();
-  expect(filesIn(`${world.store}/damaged`).filter((name) => name.endsWith("turns.db"))).toHaveLength(damaged.length > 0 ? 1 : 0);
+  expect(filesIn(`${world.store}/damaged`).filter((name) => name.endsWith("turns.db"))).toHaveLength(
+    damaged.length > 0 ? 1 : 0,
+  );
 });
 
 test.each([
@@ -85,14 +95,27 @@ test.runIf(IS_FULL)("a 100 MB line costs only itself", { timeout: 600_000 }, () 
   world.expectSound();
 });
 
-test.runIf(IS_FULL)("fault 16: a 1 GB transcript is recorded, searched and restored under a 512 MB cap", { timeout: 900_000 }, () => {
-  const world = new World(1);
-  const [session] = world.sessions;
-  for (let bytes = 0; bytes < 1e9; ) bytes += world.writer.append(session, 200_000);
-  const commands = [["capture", "-a"], ["grep", "-a", session.word], ["rebuild"], ["clean", "-a", "--days", "1", "--apply", "--yes"], ["restore", "--all", "-a"]];
-  for (const command of commands) {
-    const capped = spawnSync("prlimit", [`--data=${512e6}`, process.execPath, world.bin, ...command], { env: world.env, encoding: "utf8" });
-    expect([command[0], capped.status], capped.stderr).toEqual([command[0], 0]);
-  }
-  world.expectSound();
-});
+test.runIf(IS_FULL)(
+  "fault 16: a 1 GB transcript is recorded, searched and restored under a 512 MB cap",
+  { timeout: 900_000 },
+  () => {
+    const world = new World(1);
+    const [session] = world.sessions;
+    for (let bytes = 0; bytes < 1e9; ) bytes += world.writer.append(session, 200_000);
+    const commands = [
+      ["capture", "-a"],
+      ["grep", "-a", session.word],
+      ["rebuild"],
+      ["clean", "-a", "--days", "1", "--apply", "--yes"],
+      ["restore", "--all", "-a"],
+    ];
+    for (const command of commands) {
+      const capped = spawnSync("prlimit", [`--data=${512e6}`, process.execPath, world.bin, ...command], {
+        env: world.env,
+        encoding: "utf8",
+      });
+      expect([command[0], capped.status], capped.stderr).toEqual([command[0], 0]);
+    }
+    world.expectSound();
+  },
+);

@@ -14,13 +14,37 @@ import { SEED } from "./world.js";
 
 const SECONDS = Number(process.env.FUZZ_SECONDS ?? 0);
 const SHORT_RUNS = 150;
-const ODD_VALUES = [null, true, 0, -1, 1e308, "", "\ud800", "\0", "__proto__", "constructor", "../..", "agent:x", "9999-99-99T00:00:00.000Z", [], [null], [[]], {}, { type: {} }];
-ODD_VALUES.push(...["<system-reminder>", "</ide_x>", "{", '{"', " ", "\n", "a", "aB", "```", "password=", "*** Add File: "].map((text) => text.repeat(20_000)));
+const ODD_VALUES = [
+  null,
+  true,
+  0,
+  -1,
+  1e308,
+  "",
+  "\ud800",
+  "\0",
+  "__proto__",
+  "constructor",
+  "../..",
+  "agent:x",
+  "9999-99-99T00:00:00.000Z",
+  [],
+  [null],
+  [[]],
+  {},
+  { type: {} },
+];
+ODD_VALUES.push(
+  ...["<system-reminder>", "</ide_x>", "{", '{"', " ", "\n", "a", "aB", "```", "password=", "*** Add File: "].map(
+    (text) => text.repeat(20_000),
+  ),
+);
 
 function mutator(random) {
   const below = (count) => Math.floor(random() * count);
   const pick = (list) => list[below(list.length)];
-  const slots = (value) => (value && typeof value === "object" ? Object.keys(value).flatMap((key) => [[value, key], ...slots(value[key])]) : []);
+  const slots = (value) =>
+    value && typeof value === "object" ? Object.keys(value).flatMap((key) => [[value, key], ...slots(value[key])]) : [];
   const changeAValue = (line) => {
     try {
       const record = JSON.parse(line);
@@ -43,17 +67,26 @@ function mutator(random) {
     onLines((lines, at) => lines.splice(at, 2, lines[at].slice(0, below(lines[at].length + 1)) + pick(lines))),
     onLines((lines, at) => lines.splice(at, 0, String(pick(ODD_VALUES)))),
     (bytes) => bytes.subarray(0, below(bytes.length)),
-    (bytes, at = below(bytes.length)) => Buffer.from(bytes).fill(below(256), at, Math.min(bytes.length, at + pick([1, 1, 50]))),
+    (bytes, at = below(bytes.length)) =>
+      Buffer.from(bytes).fill(below(256), at, Math.min(bytes.length, at + pick([1, 1, 50]))),
   ];
-  return { pick, mutate: (bytes) => Array.from({ length: 1 + below(12) }).reduce((result) => pick(mutations)(result), bytes) };
+  return {
+    pick,
+    mutate: (bytes) => Array.from({ length: 1 + below(12) }).reduce((result) => pick(mutations)(result), bytes),
+  };
 }
 
-test("mutated transcripts never crash or hang the recorder, and the archive gives back its input", { timeout: (SECONDS + 120) * 1000 }, async () => {
+test("mutated transcripts never crash or hang the recorder, and the archive gives back its input", {
+  timeout: (SECONDS + 120) * 1000,
+}, async () => {
   let runs = 0;
   for (const end = Date.now() + SECONDS * 1000; runs < SHORT_RUNS || Date.now() < end; runs++) {
     const { pick, mutate } = mutator(seeded(SEED * 1e6 + runs));
     const scenario = pick(SCENARIOS);
-    const files = [...scenario.files].map(([name, bytes]) => [name, scenario.transcripts.includes(name) ? mutate(bytes) : bytes]);
+    const files = [...scenario.files].map(([name, bytes]) => [
+      name,
+      scenario.transcripts.includes(name) ? mutate(bytes) : bytes,
+    ]);
     const started = Date.now();
     await inScratchHome((dir) => {
       for (const [name, bytes] of files) write(path.join(dir, name), bytes);

@@ -52,8 +52,11 @@ test("fault 6: kills during capture", TIMEOUT, async () => {
     world.sessions = [...world.sessions, ...world.writer.fill(IS_FULL ? 10e6 : 2e6, 20_000)];
     return ["capture", "--all-projects"];
   };
-  await killRepeatedly(world, prepare, () => expect(world.query("PRAGMA quick_check")).toEqual([{ quick_check: "ok" }]));
-  for (let kills = 0; kills < KILLS; kills++) await world.killWithin(25, world.startStopHook(world.grow(world.sessions[0])));
+  await killRepeatedly(world, prepare, () =>
+    expect(world.query("PRAGMA quick_check")).toEqual([{ quick_check: "ok" }]),
+  );
+  for (let kills = 0; kills < KILLS; kills++)
+    await world.killWithin(25, world.startStopHook(world.grow(world.sessions[0])));
   world.expectSound();
 });
 
@@ -95,14 +98,17 @@ test("kills during the fallback's import, with the transcripts gone", TIMEOUT, a
     for (const { file } of sessions) fs.rmSync(file);
     return ["tail", "-a"];
   };
-  await killRepeatedly(world, prepare, () => expect(world.query("PRAGMA quick_check")).toEqual([{ quick_check: "ok" }]));
+  await killRepeatedly(world, prepare, () =>
+    expect(world.query("PRAGMA quick_check")).toEqual([{ quick_check: "ok" }]),
+  );
   world.expectSound();
 });
 
 test("a lock held for long stops no hook and no query", TIMEOUT, async () => {
   const world = new World(1).capture();
   const unlock = world.lock();
-  for (const end = Date.now() + (IS_FULL ? 60_000 : 1000); Date.now() < end; await sleep(IS_FULL ? 2000 : 100)) world.fire(world.grow(world.sessions[0]));
+  for (const end = Date.now() + (IS_FULL ? 60_000 : 1000); Date.now() < end; await sleep(IS_FULL ? 2000 : 100))
+    world.fire(world.grow(world.sessions[0]));
   expect(world.json("show", world.sessions[0].session_id)).toHaveLength(world.sessions[0].turns);
   unlock();
   fs.rmSync(world.sessions[0].file);
@@ -113,7 +119,10 @@ test("a backup that is taken while hooks write is whole", TIMEOUT, async () => {
   const world = new World(8).capture();
   const recorded = world.stored("doc").length;
   const file = path.join(world.top, "backup.db");
-  const children = [world.start([world.bin, "backup", file]), ...world.sessions.slice(0, 8).map((session) => world.startStopHook(world.grow(session)))];
+  const children = [
+    world.start([world.bin, "backup", file]),
+    ...world.sessions.slice(0, 8).map((session) => world.startStopHook(world.grow(session))),
+  ];
   expect(await Promise.all(children.map((child) => child.exited))).toEqual(Array(children.length).fill(0));
   world.run("uninstall");
   fs.renameSync(file, world.db);

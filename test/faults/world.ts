@@ -35,13 +35,23 @@ export class World extends Home {
 
   expectSound() {
     const wanted = Object.fromEntries(this.sessions.map((session) => [session.session_id, session.turns]));
-    expect(Object.fromEntries(this.json("sessions", "-a").map((session) => [session.session_id, session.turns]))).toEqual(wanted);
-    expect([this.query("PRAGMA integrity_check"), this.fallbackFiles().filter((name) => !name.endsWith(".tmp"))]).toEqual([[{ integrity_check: "ok" }], []]);
-    expect(this.query("SELECT (SELECT count(*) FROM turns) = (SELECT count(*) FROM search) AS agree")).toEqual([{ agree: 1 }]);
+    expect(
+      Object.fromEntries(this.json("sessions", "-a").map((session) => [session.session_id, session.turns])),
+    ).toEqual(wanted);
+    expect([
+      this.query("PRAGMA integrity_check"),
+      this.fallbackFiles().filter((name) => !name.endsWith(".tmp")),
+    ]).toEqual([[{ integrity_check: "ok" }], []]);
+    expect(this.query("SELECT (SELECT count(*) FROM turns) = (SELECT count(*) FROM search) AS agree")).toEqual([
+      { agree: 1 },
+    ]);
     const out = path.join(this.top, "out");
     this.run("restore", "--all", "-a", "--to", out);
     for (const { file } of this.sessions.filter((session) => fs.existsSync(session.file))) {
-      expect(fs.readFileSync(path.join(out, path.relative(this.path(".claude"), file))).equals(fs.readFileSync(file)), file).toBe(true);
+      expect(
+        fs.readFileSync(path.join(out, path.relative(this.path(".claude"), file))).equals(fs.readFileSync(file)),
+        file,
+      ).toBe(true);
     }
     fs.rmSync(out, { recursive: true });
   }

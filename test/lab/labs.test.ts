@@ -21,18 +21,24 @@ async function play(lab, script, options) {
 }
 
 const claude = (script, setup) => play("claude-code", script, ["--cache", CACHE, "--mount", ROOT, "--setup", setup]);
-const lastRequest = (read) => JSON.stringify(parseLines(read("requests.jsonl")).findLast((request) => request.kind !== "side"));
+const lastRequest = (read) =>
+  JSON.stringify(parseLines(read("requests.jsonl")).findLast((request) => request.kind !== "side"));
 
 describe.runIf(process.env.LABS && fs.existsSync(SHARED))("with the real CLIs", { timeout: 600_000 }, () => {
   test("Claude Code: each turn is recorded, a kill is noticed, and only /rescue gives the model the record", async () => {
-    const read = await claude("claude-killed.json", "cd /mnt/product && TSX_DISABLE_CACHE=1 node --import tsx install.ts");
+    const read = await claude(
+      "claude-killed.json",
+      "cd /mnt/product && TSX_DISABLE_CACHE=1 node --import tsx install.ts",
+    );
     expect(read("after-1.txt")).toBe("What does the cart do?|It sums prices.|complete\n");
     expect(read("after-2.txt")).toContain("Raise the rate|The rate is raised.|complete\n");
     expect(read("after-kill.txt")).toContain("Migrate the pelican database|Running the migration.|open\n");
     expect(parseLines(read("sessions.json"))).toMatchObject([{ state: "died", turns: 3 }]);
     expect(read("screens.log")).toMatch(/Session Recorder: the previous session here \(3 turns\) died/);
     const requests = parseLines(read("requests.jsonl")).map((request) => JSON.stringify(request.body));
-    const afterTheKill = requests.filter((body) => body.includes("A fresh start") && !body.includes("recorded-session"));
+    const afterTheKill = requests.filter(
+      (body) => body.includes("A fresh start") && !body.includes("recorded-session"),
+    );
     expect(afterTheKill.length).toBeGreaterThan(0);
     expect(afterTheKill.filter((body) => /pelican|Session Recorder/.test(body))).toEqual([]);
     expect(lastRequest(read)).toMatch(/<recorded-session>.*pelican.*Cut off/);
@@ -42,18 +48,34 @@ describe.runIf(process.env.LABS && fs.existsSync(SHARED))("with the real CLIs", 
     const read = await claude("claude-restored.json", `${RECORDER} install --mcp`);
     const bodies = parseLines(read("requests.jsonl")).map((request) => JSON.stringify(request.body));
     expect(bodies.find((body) => body.includes("Which word was it?"))).toContain("Remember the word pineapple");
-    expect(bodies.filter((body) => /Look it up.*tool_result.*recorded-session.*pineapple/.test(body)).length).toBeGreaterThan(0);
-    expect(parseLines(read("turns.json")).map((turn) => turn.request)).toEqual(["Remember the word pineapple", "Which word was it?", "Look it up"]);
+    expect(
+      bodies.filter((body) => /Look it up.*tool_result.*recorded-session.*Pineapple/.test(body)).length,
+    ).toBeGreaterThan(0);
+    expect(parseLines(read("turns.json")).map((turn) => turn.request)).toEqual([
+      "Remember the word pineapple",
+      "Which word was it?",
+      "Look it up",
+    ]);
   });
 
-  test.each(["codex", "gemini"])("%s: turns arrive through the hooks, and a deleted session is restored and resumed", async (lab) => {
-    const read = await play(lab, "others.mjs", ["--src", ROOT, "--setup", `node /mnt/src/dist/session-recorder.cjs install --harness ${lab} --mcp`]);
-    expect(read("after-1.txt")).toBe("Remember the word pineapple|Noted.|complete\n");
-    expect(read("doctor.txt")).toContain("Recording works.");
-    expect(read("mcp.txt")).toContain("session-recorder");
-    expect(read("last-request.json")).toMatch(/pineapple.*Which word was it/);
-    expect(parseLines(read("sessions.json"))).toMatchObject([{ harness: lab, turns: 2, on_disk: true, state: "died" }]);
-    expect(read("notice.txt")).toContain("died");
-    expect(read("fresh-request.json")).not.toMatch(/pineapple|Session Recorder/);
-  });
+  test.each(["codex", "gemini"])(
+    "%s: turns arrive through the hooks, and a deleted session is restored and resumed",
+    async (lab) => {
+      const read = await play(lab, "others.mjs", [
+        "--src",
+        ROOT,
+        "--setup",
+        `node /mnt/src/dist/session-recorder.cjs install --harness ${lab} --mcp`,
+      ]);
+      expect(read("after-1.txt")).toBe("Remember the word pineapple|Noted.|complete\n");
+      expect(read("doctor.txt")).toContain("Recording works.");
+      expect(read("mcp.txt")).toContain("session-recorder");
+      expect(read("last-request.json")).toMatch(/pineapple.*Which word was it/);
+      expect(parseLines(read("sessions.json"))).toMatchObject([
+        { harness: lab, turns: 2, on_disk: true, state: "died" },
+      ]);
+      expect(read("notice.txt")).toContain("died");
+      expect(read("fresh-request.json")).not.toMatch(/pineapple|Session Recorder/);
+    },
+  );
 });

@@ -10,7 +10,9 @@ export default async function play(t) {
   await t.turn("Remember the word pineapple", [{ text: "Noted." }]);
   await t.sh(`sqlite3 ~/.pd/recorder/turns.db "${query}" >/mnt/out/after-1.txt`);
   await t.quit();
-  await t.sh(`session-recorder doctor >/mnt/out/doctor.txt; ${isCodex ? "codex" : "gemini"} mcp list >/mnt/out/mcp.txt 2>&1`);
+  await t.sh(
+    `session-recorder doctor >/mnt/out/doctor.txt; ${isCodex ? "codex" : "gemini"} mcp list >/mnt/out/mcp.txt 2>&1`,
+  );
 
   const id = t.hooks().at(-1).session_id;
   await t.sh(`rm -rf ~/.codex/sessions ~/.gemini/tmp && session-recorder restore ${id}`);

@@ -13,7 +13,17 @@ import { shortPath } from "../../system/paths.js";
 import { counted, grouped } from "../../system/text.js";
 import { localTime } from "../../system/time.js";
 import { SESSION_STATES, type Session, type SessionState, type Turn, type Usage } from "../../turn.js";
-import { type ScopeOptions, scopeOf, storeFor, storeWith, wholeNumber, withExamples, withScope } from "../options.js";
+import {
+  freshStoreFor,
+  type ScopeOptions,
+  scopeOf,
+  storeFor,
+  storeWith,
+  wholeNumber,
+  withExamples,
+  withId,
+  withScope,
+} from "../options.js";
 import { type ShownTurn, spaced, stateLabel, turnDigest, turnInFull } from "../render.js";
 import { block, color, columns, fit, hint, print, printEach, table } from "../terminal.js";
 
@@ -43,7 +53,7 @@ async function follow(db: Db, scope: Scope, show: (turns: Turn[]) => Promise<unk
   let seen = new Set(latestTurns(db, scope, FOLLOWED_TURNS).map(stateOf));
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, FOLLOW_INTERVAL_MS));
-    const turns = latestTurns(await storeFor(scope), scope, FOLLOWED_TURNS);
+    const turns = latestTurns(await freshStoreFor(scope), scope, FOLLOWED_TURNS);
     await show(turns.filter((turn) => !seen.has(stateOf(turn))));
     seen = new Set(turns.map(stateOf));
   }
@@ -185,9 +195,8 @@ export function addBrowseCommands(program: Command): void {
     .option("--without <command>", "only sessions that never ran this command")
     .option("-n, --limit <count>", "how many", wholeNumber(1))
     .action(runSessions);
-  withExamples(program.command("show"), "show 3f9a12c4", "show 3f9a12c4 --full | less")
+  withExamples(withId(program.command("show")), "show 3f9a12c4", "show 3f9a12c4 --full | less")
     .description("one session or turn")
-    .argument("<id>", "a session id, a fingerprint, or a unique prefix of either")
     .option("--full", "add tool calls and their results")
     .option("--diff", "add the edits")
     .option("--reveal", "show secrets unmasked")

@@ -5,7 +5,16 @@ import { inert, maskedTurn } from "../../recall/safe.js";
 import { describeSession } from "../../recall/sessions.js";
 import { TimelineReader } from "../../recall/timeline.js";
 import { turnsOfSession } from "../../store/queries.js";
-import { recorder, type ScopeOptions, scopeOf, storeFor, storeWith, wholeNumber, withExamples } from "../options.js";
+import {
+  freshStoreFor,
+  type ScopeOptions,
+  scopeOf,
+  storeFor,
+  storeWith,
+  wholeNumber,
+  withExamples,
+  withId,
+} from "../options.js";
 import { hint, isTerminal, print } from "../terminal.js";
 
 async function runExport(id: string, { format, full }: { format: "md" | "html"; full?: boolean }): Promise<void> {
@@ -38,17 +47,16 @@ async function runView(flags: ScopeOptions & { port: number; open: boolean }): P
 
 async function runMcp(flags: ScopeOptions): Promise<void> {
   const { serve } = await import("../../mcp/server.js");
-  await serve(recorder, (await scopeOf(flags)).project);
+  await serve(() => freshStoreFor({}), (await scopeOf(flags)).project);
 }
 
 export function addFrontCommands(program: Command): void {
   withExamples(
-    program.command("export"),
+    withId(program.command("export")),
     "export 3f9a12c4 > session.md",
     "export 3f9a12c4 --format html > session.html",
   )
     .description("a session as Markdown, or as one self-contained HTML file")
-    .argument("<id>", "a session id, a fingerprint, or a unique prefix of either")
     .addOption(new Option("--format <format>", "the kind of document").choices(["md", "html"]).default("md"))
     .option("--full", "add tool calls to the Markdown; HTML always has them, folded")
     .action(runExport);

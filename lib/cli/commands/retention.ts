@@ -1,7 +1,8 @@
 // restore, clean and forget.
 import { type Command, InvalidArgumentError } from "commander";
 import prettyBytes from "pretty-bytes";
-import { knownRoots } from "../../harness/roots.js";
+import { knownRoots, retentionText } from "../../harness/roots.js";
+import { harnessesPresent } from "../../install/install.js";
 import { whyNoTurns } from "../../recall/empty.js";
 import { matchingSessions } from "../../recall/grep.js";
 import { resumeLine } from "../../recall/handoff.js";
@@ -9,8 +10,10 @@ import { resolveId, shortSessionId } from "../../recall/ids.js";
 import { compilePattern } from "../../recall/pattern.js";
 import { inert } from "../../recall/safe.js";
 import { describeSession } from "../../recall/sessions.js";
-import type { Candidate } from "../../retention/clean-plan.js";
+import { clean } from "../../retention/clean.js";
+import { type Candidate, planClean } from "../../retention/clean-plan.js";
 import { forget, planForget } from "../../retention/forget.js";
+import { restore, withDependencies } from "../../retention/restore.js";
 import type { Db } from "../../store/db.js";
 import { type SessionRow, sessionsIn } from "../../store/queries.js";
 import { UsageError } from "../../system/errors.js";
@@ -24,7 +27,6 @@ const COPIES_SHOWN = 20;
 
 async function runRestore(ids: string[], flags: ScopeOptions & { all?: boolean; to?: string }): Promise<void> {
   if (ids.length > 0 === Boolean(flags.all)) throw new UsageError("Name the sessions to restore, or give --all.");
-  const { restore, withDependencies } = await import("../../retention/restore.js");
   const scope = await scopeOf(flags);
   const db = await storeFor(flags.all ? scope : {});
   const rows = flags.all ? sessionsIn(db, scope) : ids.map((id) => resolveId(db, id).session);
@@ -79,10 +81,6 @@ function sizeOf(sessions: Candidate[]): string {
 }
 
 async function runClean(flags: ScopeOptions & { days: number; apply?: boolean; yes?: boolean }): Promise<void> {
-  const [{ planClean }, { clean }] = await Promise.all([
-    import("../../retention/clean-plan.js"),
-    import("../../retention/clean.js"),
-  ]);
   const scope = await scopeOf(flags);
   const open = await recorder();
   const roots = knownRoots(flags.harness);
@@ -96,10 +94,6 @@ async function runClean(flags: ScopeOptions & { days: number; apply?: boolean; y
   for (const [reason, group] of groupBy(spared, (it) => it.reason))
     hint(`Left alone: ${sizeOf(group.map((it) => it.session))}, ${reason}.`);
   if (sessions.length === 0) {
-    const [{ retentionText }, { harnessesPresent }] = await Promise.all([
-      import("../../doctor/checks.js"),
-      import("../../install/install.js"),
-    ]);
     const where = scope.project ? ` for ${shortPath(scope.project)} (--all-projects looks everywhere)` : "";
     const retention = roots
       .filter(({ harness }) => harnessesPresent().includes(harness))

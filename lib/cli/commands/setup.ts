@@ -1,9 +1,10 @@
 // install, uninstall and doctor.
 import { type Command, Option } from "commander";
-import type { Finding } from "../../doctor/checks.js";
+import { examine, type Finding } from "../../doctor/checks.js";
+import { fix } from "../../doctor/fix.js";
 import { knownRoots } from "../../harness/roots.js";
 import { homeFolder } from "../../home/places.js";
-import type { Outcome } from "../../install/install.js";
+import { install, type Outcome, uninstall } from "../../install/install.js";
 import { installCommand } from "../../install/runtime.js";
 import { inert } from "../../recall/safe.js";
 import { countTurns } from "../../store/queries.js";
@@ -32,7 +33,6 @@ function reportProblems(outcomes: Outcome[]): void {
 }
 
 async function runInstall(flags: InstallFlags): Promise<void> {
-  const { install } = await import("../../install/install.js");
   const place = flags.scope === "local" ? placeOf(process.env.INIT_CWD ?? process.cwd()) : undefined;
   // Opened first: a store from a newer version stops the install before it changes anything.
   const open = flags.dryRun ? undefined : await recorder();
@@ -81,7 +81,6 @@ const TRY = [
 ] as const;
 
 async function runUninstall({ harness }: { harness?: string }): Promise<void> {
-  const { uninstall } = await import("../../install/install.js");
   const outcomes = await uninstall(harness);
   const lines = outcomes.flatMap(({ harness: { label }, changedFiles }) =>
     changedFiles.length > 0 ? [`${label}: removed from ${changedFiles.map((file) => shortPath(file)).join(", ")}`] : [],
@@ -98,10 +97,8 @@ function findingText({ check, level, text, cure }: Finding): string {
 }
 
 async function runDoctor(flags: { fix?: boolean; json?: boolean }): Promise<void> {
-  const { examine } = await import("../../doctor/checks.js");
   let findings = await examine();
   if (flags.fix) {
-    const { fix } = await import("../../doctor/fix.js");
     const done = await fix(findings);
     for (const line of done) hint(line);
     if (done.length > 0) findings = await examine();

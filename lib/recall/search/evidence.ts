@@ -124,7 +124,8 @@ export function gatherEvidence(db: Db, { words, isPortuguese }: Question): Evide
     if (!known.has(key) && !isInARun) {
       // In Portuguese the stem is what joins a word's forms. A word that occurs nowhere may be half typed.
       if (isPortuguese || term.occurrences.length === 0) term = withLongerWords(db, term, key);
-      if (term.occurrences.length === 0 && MENDABLE.test(word.text)) term = mended(db, term, words.length >= SENTENCE_WORDS);
+      if (term.occurrences.length === 0 && MENDABLE.test(word.text))
+        term = mended(db, term, words.length >= SENTENCE_WORDS);
       evidence.terms.push(term);
       const kin = relativesOf(word.text);
       const kinTerms = termsOf(db, kin);

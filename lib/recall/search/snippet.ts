@@ -63,14 +63,18 @@ function densest(text: string, pattern: RegExp): { at: number; words: number } {
   return best;
 }
 
+export function withoutBold(markdown: string): string {
+  return markdown.replace(/\*\*(\w[^*\n]{0,200})\*\*/g, "$1");
+}
+
 /** From the text that matches best. That text is masked whole, before the snippet is cut from it. */
-export function snippetOf(texts: readonly string[], pattern: RegExp): Snippet {
+export function snippetOf(texts: readonly string[], pattern: RegExp, tidy: (text: string) => string = String): Snippet {
   let chosen = { text: texts[0] ?? "", words: 0 };
   for (const text of texts) {
     const { words } = densest(text, pattern);
     if (words > chosen.words) chosen = { text, words };
   }
-  const text = inert(maskText(chosen.text));
+  const text = tidy(inert(maskText(chosen.text)));
   const { at } = densest(text, pattern);
   const firstSpace = text.slice(Math.max(0, at - LEAD_CHARACTERS), at).search(/\s/);
   const start = at <= LEAD_CHARACTERS ? 0 : at - LEAD_CHARACTERS + Math.max(0, firstSpace);

@@ -12,7 +12,7 @@ import { type Evidence, gatherEvidence } from "./evidence.js";
 import type { Question } from "./question.js";
 import { type Ranked, rank } from "./rank.js";
 import { READ_CHARACTERS } from "./reading.js";
-import { type Snippet, snippetOf, termPattern } from "./snippet.js";
+import { type Snippet, snippetOf, termPattern, withoutBold } from "./snippet.js";
 
 export interface TurnHit extends Turn, Snippet {
   source: "transcripts";
@@ -66,7 +66,11 @@ export function searchTranscripts(
       const turn = turnByDoc(db, doc);
       const sources = turn && sourcesOf(db, turn.fingerprint);
       if (!turn || !sources) return [];
-      const snippet = snippetOf(evidence ? searchableTexts(sources, turn) : [turn.response || turn.request], pattern);
+      const snippet = snippetOf(
+        evidence ? searchableTexts(sources, turn) : [turn.response || turn.request],
+        pattern,
+        withoutBold,
+      );
       return [{ ...maskedTurn(turn), source: "transcripts", score: Number(score.toFixed(3)), ...snippet }];
     });
   });

@@ -109,7 +109,7 @@ export function Activity({ project }: { project: string | undefined }): VNode {
       <Chart title="Turns" days={stats.by_day} value={(day) => day.turns} />
       <Chart title="Output tokens" days={stats.by_day} value={(day) => day.output} />
       <Chart
-        title="Input tokens, cache included,"
+        title="Input and cache tokens"
         days={stats.by_day}
         value={(day) => day.input + day.cache_read + day.cache_write}
       />

@@ -8,6 +8,8 @@ function step(direction: 1 | -1): void {
   next?.scrollIntoView({ block: next.matches("article") ? "start" : "nearest" });
 }
 
+export const KEY_HINTS = { j: "next", k: "previous", "/": "search", o: "unfold", G: "last turn", t: "theme" };
+
 const SHORTCUTS: Record<string, () => void> = {
   "/": () => document.querySelector("input")?.select(),
   j: () => step(1),

@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { Activity } from "./activity.js";
 import { linkTo, type Route, useAnswer, useRoute } from "./data.js";
 import { lastName } from "./format.js";
-import { onKeyDown } from "./keys.js";
+import { KEY_HINTS, onKeyDown } from "./keys.js";
 import { FileHistory, Search, Sessions } from "./lists.js";
 import { SessionView } from "./session.js";
 
@@ -92,8 +92,11 @@ function App(): VNode {
           </a>
         ))}
         <p class="keys">
-          <kbd>/</kbd> search <kbd>j</kbd>
-          <kbd>k</kbd> move <kbd>o</kbd> unfold <kbd>G</kbd> last <kbd>t</kbd> theme
+          {Object.entries(KEY_HINTS).map(([key, action]) => (
+            <span key={key}>
+              <kbd>{key}</kbd> {action}
+            </span>
+          ))}
         </p>
       </nav>
       <main>

@@ -10,7 +10,7 @@ import { Markdown } from "./markdown.js";
 const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 const TOOLS_NAMED = 6;
 
-export function Badge({ kind, children }: { kind: string; children?: ComponentChildren }): VNode {
+function Badge({ kind, children }: { kind: string; children?: ComponentChildren }): VNode {
   return <span class={`badge ${kind}`}>{children ?? kind}</span>;
 }
 
@@ -123,7 +123,7 @@ export function TurnMeta({ turn, link }: { turn: Turn; link: string }): VNode {
       )}
       {turn.branch && <span>{turn.branch}</span>}
       {turn.model && <span>{turn.model}</span>}
-      {turn.usage.output > 0 && <span>{compact(turn.usage.output)} tokens out</span>}
+      {turn.usage.output > 1 && <span>{compact(turn.usage.output)} tokens out</span>}
     </p>
   );
 }
