@@ -4,12 +4,15 @@ import { CONTINUES, COPIED_FROM } from "../harness/events.js";
 import { type Config, readConfig } from "../home/config.js";
 import { addToNeverList, banOn, type NeverList, type Reason, readNeverList } from "../home/never.js";
 import type { Owner } from "../store/files.js";
-import { isWithin, realPath } from "../system/files.js";
+import { isWithin, realPath, spelledAsOnDisk } from "../system/files.js";
 
 export class Policy {
   readonly config: Config = readConfig();
   never: NeverList = readNeverList();
-  private readonly excluded: string[] = this.config.excludeProjects.flatMap((folder) => [folder, realPath(folder)]);
+  private readonly excluded: string[] = this.config.excludeProjects.flatMap((folder) => [
+    folder,
+    realPath(spelledAsOnDisk(folder)),
+  ]);
 
   /** Why a session is not to be recorded, if it is not. */
   objection({ session_id, cwd, project }: Owner): Reason | "excluded" | undefined {

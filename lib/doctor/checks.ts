@@ -20,7 +20,7 @@ import { structuralFault, syncToDisk } from "../store/maintenance.js";
 import { asStoreError, type Trouble } from "../store/open.js";
 import { countTurns } from "../store/queries.js";
 import { errorMessage } from "../system/errors.js";
-import { filesUnder, readText } from "../system/files.js";
+import { filesUnder, readText, spelledAsOnDisk } from "../system/files.js";
 import { asText, parseObject } from "../system/json.js";
 import { parseSettings } from "../system/json-file.js";
 import { shortPath } from "../system/paths.js";
@@ -207,6 +207,11 @@ function checkSettingsAndBacklog(sink: Sink, installs: Install[]): Finding[] {
       cure: "Use endCommand, memoryPaths or excludeProjects.",
     };
   });
+  const missing = policy.config.excludeProjects
+    .filter((folder) => !fs.existsSync(spelledAsOnDisk(folder)))
+    .map(
+      (folder): Finding => ({ check: "Settings", level: "note", text: `the excluded folder ${folder} does not exist` }),
+    );
   const { files, bytes } = findBacklog(sink, policy, installs);
   const days = Math.floor((Date.now() - (files[0]?.mtime ?? Date.now())) / DAY_MS);
   const text = `${counted(files.length, "file")} (${prettyBytes(bytes)}) not yet archived${days > 0 ? `; at risk, the oldest is ${counted(days, "day")} old` : ""}`;
@@ -218,7 +223,7 @@ function checkSettingsAndBacklog(sink: Sink, installs: Install[]): Finding[] {
     cure: days > 0 ? FIX : undefined,
     remedy: "catch-up",
   };
-  return [...unknown, files.length > 0 ? backlog : { check: "Backlog", level: "ok", text: "none" }];
+  return [...unknown, ...missing, files.length > 0 ? backlog : { check: "Backlog", level: "ok", text: "none" }];
 }
 
 function checkFallback(): Finding {

@@ -75,6 +75,16 @@ export function realPath(target: string): string {
   return fs.existsSync(target) ? fs.realpathSync.native(target) : path.join(realPath(parent), path.basename(target));
 }
 
+const folded = (name: string): string => name.normalize("NFKC").toLowerCase();
+
+/** An absolute path that a person typed, in the letter case and Unicode form that it has on disk. */
+export function spelledAsOnDisk(target: string): string {
+  if (path.dirname(target) === target || fs.existsSync(target)) return target;
+  const [parent, name] = [spelledAsOnDisk(path.dirname(target)), path.basename(target)];
+  const alike = entriesOf(parent).filter((entry) => folded(entry.name) === folded(name));
+  return path.join(parent, alike.length === 1 ? (alike[0] as fs.Dirent).name : name);
+}
+
 /** Whether a path is absolute on any system: transcripts travel between them. */
 export function isAbsoluteAnywhere(target: string): boolean {
   return path.win32.isAbsolute(target);

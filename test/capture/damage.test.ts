@@ -12,7 +12,7 @@ test("fault 13: damaged lines are skipped and counted, and later turns are kept"
   const home = new Home();
   const session = new Transcript(home).turn("one");
   session.raw(`${session.userLine("torn").slice(0, -9)}\n${"\0".repeat(300)}\n[1, 2]\n`).turn("two");
-  expect(home.attempt(["capture"]).stderr).toContain("Skipped 3 lines");
+  expect(home.attempt(["capture"]).stderr).toContain("Could not parse 3 lines");
   expect([home.requests(), skipped(home)]).toEqual([["one", "two"], 3]);
 });
 

@@ -116,3 +116,13 @@ test("a session started with SESSION_RECORDER_OFF=1 is never recorded: not by a 
   home.fire(session.fork(home).turn("in the fork").payload("Stop", { last_assistant_message: WORD }));
   expect([home.capture().turns(), home.query("SELECT id FROM files"), traces(home)]).toEqual([[], [], []]);
 });
+
+test("an excluded folder that is typed in another letter case or Unicode form is still excluded", () => {
+  const home = new Home().install();
+  home.write("Clientes/Ação/README.md", "");
+  home.configure({ excludeProjects: ["~/clientes/ação".normalize("NFD"), "~/mistyped"] });
+  home.fire(new Transcript(home, { cwd: home.path("Clientes/Ação") }).turn("private").payload("Stop"));
+  home.fire(new Transcript(home).turn("public").payload("Stop"));
+  expect(home.stored()).toEqual(["public"]);
+  expect(home.attempt(["doctor"]).stdout.match(/excluded folder \S+/g)).toEqual([expect.stringContaining("mistyped")]);
+});

@@ -30,7 +30,7 @@ async function record(open: Recorder, files: Changed[], selection: Selection): P
   for (const problem of report.problems) hint(`Not recorded: ${problem}`);
   if (report.skippedLines > 0)
     hint(
-      `Skipped ${counted(report.skippedLines, "line")} that were damaged, not UTF-8 or over 64 MiB. They are archived all the same.`,
+      `Could not parse ${counted(report.skippedLines, "line")}: not a JSON record in UTF-8, or over 64 MiB. Every byte is archived all the same.`,
     );
   if (report.problems.length > 0) process.exitCode = 1;
   return report;

@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
 import path from "node:path";
 import { knownRoots } from "../../harness/roots.js";
-import { entriesOf, filesUnder, realPath } from "../../system/files.js";
+import { entriesOf, filesUnder, realPath, spelledAsOnDisk } from "../../system/files.js";
 import { expandPath } from "../../system/paths.js";
 
 const MEMORY_NAME =
@@ -49,7 +49,7 @@ export function memoryFiles(project: string, checkout: string, extraPaths: reado
   const places = [
     ...memoryIn(checkout),
     ...knownRoots().flatMap(({ harness, root }) => harness.memoryPaths(root, project)),
-    ...extraPaths.map((extra) => expandPath(extra, checkout)),
+    ...extraPaths.map((extra) => spelledAsOnDisk(expandPath(extra, checkout))),
   ];
   // A path that holds transcripts must not turn raw turns into default results.
   const isTranscript = (file: string): boolean =>
