@@ -117,6 +117,13 @@ test("fault 28: no output holds a secret, even where a cut falls inside it, exce
   expect(home.json("tail")[0].session_id).toBe(session.id);
 });
 
+test("a summary that cuts a secret off from what gives it away still hides it", () => {
+  const home = new Home();
+  new Transcript(home).turn(`${"word ".repeat(19)}postgres://app:hunter2hunter2hunter2hunter2@db/shop`);
+  home.capture();
+  expect(home.json("tail")[0].summary).toContain("postgres://app:[masked]");
+});
+
 test("terminal codes in recorded text never reach the terminal", () => {
   const hostile = "a\x1b[2J\x1b]0;title\x07\x1b]52;c;eA==\x1b\\\x9b31m\u202e\x08\rb";
   expect(inert(hostile)).toBe("a\nb");
