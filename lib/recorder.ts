@@ -71,7 +71,7 @@ export class Recorder {
     if (coverage.length === 0) return true;
     try {
       const backlog = findBacklog(this.sink, this.policy, coverage, project);
-      const report = await captureBacklog(this.sink, this.policy, backlog, { effort: "fast" });
+      const report = await captureBacklog(this.sink, this.policy, backlog);
       for (const problem of report.problems) this.warn(`Not recorded: ${problem}`);
       if (!project && !harness) markCaughtUp(this.sink, backlog, report);
       return report.problems.length === 0;

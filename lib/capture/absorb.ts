@@ -110,7 +110,7 @@ function extend(db: Db, policy: Policy, { incoming, chunk, source, target }: Ext
     }
     const isWholeChunk = batch.from.size === chunk.start && batch.bytes.length === chunk.length;
     const span = { start: batch.from.size, crc_before: batch.from.crc, crc: batch.to.crc };
-    insertChunk(db, id, isWholeChunk ? chunk : pack(span, batch.bytes, "fast"));
+    insertChunk(db, id, isWholeChunk ? chunk : pack(span, batch.bytes));
     applyFindings(db, session, id, batch, touched);
   }
 }

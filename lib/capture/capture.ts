@@ -4,7 +4,7 @@ import path from "node:path";
 import { type Batch, type FileHeader, readBatches, START } from "../derive/batch.js";
 import { agentIdOf, isAgentKey } from "../harness/events.js";
 import type { Harness } from "../harness/harness.js";
-import { type Effort, pack } from "../store/chunk.js";
+import { pack } from "../store/chunk.js";
 import type { Step } from "../store/commit.js";
 import type { Fact } from "../store/facts.js";
 import { filesOfSession, type Owner, type Tracked } from "../store/files.js";
@@ -24,7 +24,6 @@ export interface Found {
 }
 
 export interface CaptureOptions {
-  effort: Effort;
   /** Committed with the last batch. */
   facts?: Fact[];
   /** Narrows what is recorded, beyond the policy. */
@@ -51,7 +50,7 @@ export async function captureFiles(
   sink: Sink,
   policy: Policy,
   files: Found[],
-  options: CaptureOptions,
+  options: CaptureOptions = {},
 ): Promise<CaptureReport> {
   const capture = new Capture(sink, policy, options);
   let queue = files;
@@ -176,7 +175,7 @@ class Capture {
     { from, to, bytes, entries, links, title }: Batch,
     step: Pick<Step, "file" | "seen" | "isNewGeneration">,
   ): void {
-    const chunk = pack({ start: from.size, crc_before: from.crc, crc: to.crc }, bytes, this.options.effort);
+    const chunk = pack({ start: from.size, crc_before: from.crc, crc: to.crc }, bytes);
     this.group.push({ ...step, chunk, entries, links, title });
     this.groupBytes += bytes.length;
     this.report.bytes += bytes.length;

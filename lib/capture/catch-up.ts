@@ -61,7 +61,7 @@ export function captureBacklog(
   sink: Sink,
   policy: Policy,
   backlog: Backlog,
-  options: CaptureOptions,
+  options: CaptureOptions = {},
 ): Promise<CaptureReport> {
   return captureFiles(sink, policy, backlog.files, { ...options, wants: backlog.wants });
 }

@@ -79,7 +79,6 @@ export async function runJob(job: Job, onBytes: OnBytes): Promise<Ending> {
     if ("files" in job) {
       const files = job.files.map((file) => ({ harness: harnessNamed(file.harness), path: file.path }));
       const report = await captureFiles(sink, new Policy(), files, {
-        effort: "fast",
         wants: (owner) => isSelected(owner, job.selection),
         onBytes,
       });
@@ -105,7 +104,6 @@ export async function captureInParallel(
   const job = { files: rest.map((file) => ({ harness: file.harness.name, path: file.path })), selection };
   const ending: Promise<Ending> = rest.length > 0 ? onWorker(job, onBytes) : Promise.resolve({});
   const report = await captureFiles(sink, policy, own, {
-    effort: "fast",
     wants: (owner) => isSelected(owner, selection),
     onBytes,
   });

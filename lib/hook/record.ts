@@ -59,7 +59,7 @@ export async function recordSession(hook: Hook, moment: "goes-on" | "ends"): Pro
     });
   }
   const files = transcript ? [{ harness, path: transcript }, ...sideFiles] : sideFiles;
-  const report = await captureFiles(sink, policy, files, { effort: "quick", facts, deadline: Date.now() + WORK_MS });
+  const report = await captureFiles(sink, policy, files, { facts, deadline: Date.now() + WORK_MS });
   for (const problem of report.problems) hook.fail(problem);
   if (!report.finished) handOver(transcript ? [transcript] : ["--catch-up"]);
 }

@@ -30,12 +30,7 @@ export async function startSession(hook: Hook): Promise<void> {
   );
   const files = newestWithinLimits(backlog.files);
   const facts = hook.isRecorded ? lifeFacts(hook, call.continuing ? "goes-on" : "begins") : [];
-  const report = await captureBacklog(
-    sink,
-    policy,
-    { ...backlog, files },
-    { effort: "fast", facts, deadline: Date.now() + WORK_MS },
-  );
+  const report = await captureBacklog(sink, policy, { ...backlog, files }, { facts, deadline: Date.now() + WORK_MS });
   for (const problem of report.problems) hook.fail(problem);
   const isCaughtUp = report.finished && files.length === backlog.files.length;
   if (isCaughtUp) markCaughtUp(sink, backlog, report);

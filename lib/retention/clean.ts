@@ -32,7 +32,7 @@ export async function clean(
   const found = sessions.flatMap(({ harness, files }) =>
     files.map((file) => ({ harness: harnessNamed(harness), path: file })),
   );
-  await captureFiles(sink, policy, found, { effort: "fast" });
+  await captureFiles(sink, policy, found);
   const { db, trouble } = sink;
   if (!db || trouble)
     throw new Error(`Nothing was deleted, because the JSON fallback is in use. ${trouble?.message ?? ""}`);

@@ -78,7 +78,7 @@ function salvageFile(db: Db, policy: Policy, file: StoredFile, readers: (() => C
     if (!piece) continue;
     const { bytes } = piece;
     const span = { start: size, crc_before: crc, crc: extendCrc(crc, bytes) };
-    const chunk = piece.chunk.start === size ? piece.chunk : pack(span, bytes, "fast");
+    const chunk = piece.chunk.start === size ? piece.chunk : pack(span, bytes);
     writeAndSettle(db, (touched) => absorbChunk(db, policy, file, { chunk, bytes }, touched));
     [size, crc] = [size + bytes.length, span.crc];
   }

@@ -5,9 +5,9 @@ import { extendCrc } from "../derive/batch.js";
 import { StoreError } from "./open.js";
 
 const CODEC = "brotli";
-/** Brotli qualities. On real transcripts 0 keeps 19% of the bytes at 730 MB/s, and 3 keeps 15% at 330 MB/s. */
+/** Brotli qualities: for the store's own JSON, for new bytes while someone waits, and for upkeep. */
 const QUALITY = { fast: 0, quick: 1, tight: 3 };
-export type Effort = keyof typeof QUALITY;
+type Effort = keyof typeof QUALITY;
 
 /** Below this, handing the work to another thread costs more than doing it. */
 const THREAD_WORTHY_BYTES = 128 * 1024;
@@ -35,7 +35,7 @@ function packOptions(bytes: Buffer, effort: Effort): BrotliOptions {
   return { params, chunkSize: (bytes.length >> 2) + 1024 };
 }
 
-export function pack(span: Span, bytes: Buffer, effort: Effort): Chunk {
+export function pack(span: Span, bytes: Buffer, effort: Effort = "quick"): Chunk {
   return {
     ...span,
     length: bytes.length,
@@ -46,7 +46,7 @@ export function pack(span: Span, bytes: Buffer, effort: Effort): Chunk {
 
 /** What stands for an empty file, which has no chunks. */
 export function emptyChunk(): Chunk {
-  return pack({ start: 0, crc_before: 0, crc: 0 }, Buffer.alloc(0), "fast");
+  return pack({ start: 0, crc_before: 0, crc: 0 }, Buffer.alloc(0));
 }
 
 function unpackOptions(chunk: Chunk): BrotliOptions {

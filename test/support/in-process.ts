@@ -53,7 +53,7 @@ export function fireInProcess(harnessName, payload, options) {
 export function backfillInProcess(read) {
   return withSink(async (sink) => {
     await mergeFallback(sink.db, new Policy());
-    await captureFiles(sink, new Policy(), everythingChanged(sink, knownRoots()), { effort: "fast" });
+    await captureFiles(sink, new Policy(), everythingChanged(sink, knownRoots()));
     return read(sink.db);
   });
 }

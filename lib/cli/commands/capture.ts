@@ -40,7 +40,7 @@ export async function backfill(open: Recorder, roots: Root[], selection: Selecti
   const started = new Date();
   const report = await record(open, everythingChanged(open.sink, roots), selection);
   const facts = recollectedFacts(open.sink, open.policy, roots, (owner) => isSelected(owner, selection));
-  await captureFiles(open.sink, open.policy, [], { effort: "fast", facts });
+  await captureFiles(open.sink, open.policy, [], { facts });
   open.compact();
   if (!selection.project && !open.sink.trouble && !fs.existsSync(inHome("lastCatchUp"))) mark("lastCatchUp", started);
   return report;
