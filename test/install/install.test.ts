@@ -71,8 +71,10 @@ test("fault 9: hooks and the command work from a path with spaces, quotes and ac
 
 test("fault 11: hooks outlive the checkout, and the Node that installed them", () => {
   const home = new Home();
-  const [checkout, node] = [copyOfPackage(home), home.path("old-node")];
-  fs.copyFileSync(process.execPath, node);
+  const [checkout, node] = [copyOfPackage(home), home.path("old-node/bin/node")];
+  fs.cpSync(process.execPath, node);
+  // Some builds of Node find their libraries relative to the program.
+  fs.symlinkSync(path.join(process.execPath, "../../lib"), home.path("old-node/lib"));
   expect(spawnSync(node, [home.bin, "install"], { env: home.env }).status).toBe(0);
   for (const it of [checkout, node]) fs.rmSync(it, { recursive: true });
   home.fire(new Transcript(home).turn("one").payload("Stop"), { env: { NODE_OPTIONS: "--require /no/such/file" } });
