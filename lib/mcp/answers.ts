@@ -113,14 +113,16 @@ export function showAnswer(db: Db, scope: Scope, id: string, full: boolean, page
 }
 
 export async function blameAnswer(db: Db, scope: Scope, file: string, diff: boolean, page: number): Promise<string> {
-  const found = blame(db, file, scope).filter(({ turn }) => !scope.project || turn.project === scope.project);
-  if (found.length === 0) return "No recorded turn edited that file. Changes made by shell commands leave no path.";
   const reader = new TimelineReader(db);
+  let isFound = false;
   async function* blocks(): AsyncGenerator<string> {
-    for (const { turn, paths } of found) {
+    for (const { turn, paths } of blame(db, file, scope)) {
+      if (scope.project && turn.project !== scope.project) continue;
+      isFound = true;
       const edits = diff ? await reader.edits(turn.fingerprint, (path) => paths.includes(path)) : [];
       yield paragraphs(turnLine(turn, scope), ...edits.map((edit) => diffBlock(edit, turn.project)));
     }
   }
-  return pageOf(blocks(), page);
+  const answer = await pageOf(blocks(), page);
+  return isFound ? answer : "No recorded turn edited that file. Changes made by shell commands leave no path.";
 }

@@ -1,10 +1,11 @@
 // Which turns really changed a file: those with a successful edit of it, in any checkout of its repository.
 import path from "node:path";
 import type { Db } from "../store/db.js";
-import { filesOfSession } from "../store/files.js";
-import { type Scope, turnsChangingName } from "../store/queries.js";
+import { placesOfSession } from "../store/files.js";
+import { type Change, changesOfName, type Scope, turnByDoc } from "../store/queries.js";
 import { realPath } from "../system/files.js";
 import { placeOf } from "../system/project.js";
+import { groupBy } from "../system/text.js";
 import type { Turn } from "../turn.js";
 import { maskedTurn } from "./safe.js";
 
@@ -15,7 +16,7 @@ export interface Blame {
 }
 
 /** Newest first. `file` is absolute and need not exist. The file decides the project, so the scope's is ignored. */
-export function blame(db: Db, file: string, scope: Scope): Blame[] {
+export function* blame(db: Db, file: string, scope: Scope): Generator<Blame> {
   const wanted = positionOf(file) ?? file;
   const verdicts = new Map<string, boolean>();
   const isSameOnDisk = (changed: string): boolean => {
@@ -24,17 +25,17 @@ export function blame(db: Db, file: string, scope: Scope): Blame[] {
     return verdict;
   };
   // A worktree that has been removed no longer says whose it was, but the archive remembers.
-  const isSameInRemovedWorktree = (changed: string, turn: Turn): boolean =>
-    filesOfSession(db, turn.harness, turn.session_id).some(
-      ({ project, checkout }) => project && checkout && position(project, path.relative(checkout, changed)) === wanted,
+  const isSameInRemovedWorktree = (change: Change): boolean =>
+    placesOfSession(db, change.session).some(
+      ({ project, checkout }) =>
+        wanted.startsWith(project) && position(project, path.relative(checkout, change.path)) === wanted,
     );
-  const name = path.basename(file);
-  return turnsChangingName(db, file, { ...scope, project: undefined }).flatMap((turn) => {
-    const paths = turn.files.filter(
-      (it) => it.endsWith(name) && (isSameOnDisk(it) || isSameInRemovedWorktree(it, turn)),
-    );
-    return paths.length > 0 ? [{ turn: maskedTurn(turn), paths }] : [];
-  });
+  const changes = changesOfName(db, path.basename(file), { ...scope, project: undefined });
+  for (const [doc, ofTurn] of groupBy(changes, (change) => change.doc)) {
+    const paths = ofTurn.filter((it) => isSameOnDisk(it.path) || isSameInRemovedWorktree(it)).map((it) => it.path);
+    const turn = paths.length > 0 && turnByDoc(db, doc);
+    if (turn) yield { turn: maskedTurn(turn), paths };
+  }
 }
 
 /** Where a file would be in its project's main checkout. */

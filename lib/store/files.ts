@@ -1,5 +1,6 @@
 // The archive's table of contents: one row for each generation of each file.
 import type { Cursor, FileHeader } from "../derive/batch.js";
+import type { Place } from "../system/project.js";
 import type { Db, Value } from "./db.js";
 
 /** What `stat` said when the file was last read. The same size and ctime mean that nothing changed. */
@@ -39,6 +40,14 @@ export function fileById(db: Db, id: number): StoredFile | undefined {
 /** Oldest generation first. */
 export function filesOfSession(db: Db, harness: string, sessionId: string): StoredFile[] {
   return db.all(`${SELECT} WHERE ${OF_SESSION} ORDER BY id`, sessionId, harness);
+}
+
+/** The checkouts that a session worked in, each with its project. */
+export function placesOfSession(db: Db, session: number): Place[] {
+  return db.all(
+    "SELECT DISTINCT project, checkout FROM files WHERE session = ? AND project NOT NULL AND checkout NOT NULL",
+    session,
+  );
 }
 
 export function allFiles(db: Db): StoredFile[] {

@@ -72,11 +72,18 @@ export function fingerprintsOfSession(db: Db, session: number): string[] {
   return db.column("SELECT fingerprint FROM turns WHERE session = ? ORDER BY started_at, doc", session);
 }
 
-/** Turns that changed any file with the same last name as `path`, newest first. */
-export function turnsChangingName(db: Db, path: string, scope: Scope): Turn[] {
+export interface Change {
+  doc: number;
+  session: number;
+  path: string;
+}
+
+/** Each time that a turn changed a file whose path ends in `name`, newest first. */
+export function changesOfName(db: Db, name: string, scope: Scope): Change[] {
   const [where, ...values] = turnsIn(scope);
-  const clauses = `JOIN changes USING (doc) WHERE name = ? AND ${where} ORDER BY started_at DESC, doc DESC`;
-  return turnsWhere(db, clauses, fileNameOf(path), ...values);
+  const sql = `SELECT doc, session, value AS path FROM changes JOIN turns USING (doc), json_each(files)
+    WHERE name = ? AND substr(value, -length(?)) = ? AND ${where} ORDER BY started_at DESC, doc DESC`;
+  return db.all(sql, fileNameOf(name), name, name, ...values);
 }
 
 export function countTurns(db: Db, scope: Scope): { turns: number; projects: number; sessions: number } {

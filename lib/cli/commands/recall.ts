@@ -128,7 +128,8 @@ async function runBlame(written: string, flags: ScopeOptions & { diff?: boolean;
   const db = await storeFor({ ...scope, project: scope.project && placeOf(path.dirname(file)).project });
   const reader = new TimelineReader(db);
   const turns: ShownTurn[] = [];
-  for (const { turn, paths } of blame(db, file, scope).slice(0, flags.limit)) {
+  for (const { turn, paths } of blame(db, file, scope)) {
+    if (turns.length === flags.limit) break;
     turns.push(
       flags.diff ? { ...turn, edits: await reader.edits(turn.fingerprint, (it) => paths.includes(it)) } : turn,
     );

@@ -30,6 +30,8 @@ export class CodexReader implements Reader {
   private readonly file: FileIdentity;
   private readonly listener: Listener;
   private at: string | null = null;
+  /** Every record names its turn, and hashing each would take a fifth of the reading time. */
+  private hashed = { turnId: "", key: "" };
   /** Where the current record's events go. */
   private key: string | null = null;
 
@@ -67,7 +69,9 @@ export class CodexReader implements Reader {
   }
 
   private keyOf(turnId: string): string {
-    return this.file.role === "agent" ? agentKey(`run:${turnId}`) : fingerprint("codex", turnId);
+    if (this.file.role === "agent") return agentKey(`run:${turnId}`);
+    if (this.hashed.turnId !== turnId) this.hashed = { turnId, key: fingerprint("codex", turnId) };
+    return this.hashed.key;
   }
 
   private emit(...events: (TurnEvent | undefined)[]): void {
