@@ -8,6 +8,8 @@ const GIST_CHARACTERS = 130;
 const SCANNED_CHARACTERS = 1500;
 /** Shorter sentences are mostly greetings and cheers, such as "Perfect!". */
 const TELLING_CHARACTERS = 24;
+/** Of a sentence that is long enough and echoes the request. Most replies are not read past their first few. */
+const TOP_SCORE = 2.6;
 
 const SENTENCE_END = /(?<=[.!?…؟।])\s+(?![a-z])|(?<=[。！？])/;
 const UNFINISHED = { complete: "", interrupted: "[interrupted]", error: "[error]", open: "[unfinished]" };
@@ -18,7 +20,7 @@ interface Sentence {
   isFragment: boolean;
 }
 
-function sentencesOf(text: string): Sentence[] {
+function* sentencesOf(text: string): Generator<Sentence> {
   const prose = text.replace(/```[\s\S]*?(?:```|$)/g, "\n");
   const ends =
     prose.length > 2 * SCANNED_CHARACTERS
@@ -26,12 +28,13 @@ function sentencesOf(text: string): Sentence[] {
       : [prose];
   // Where a long text is cut, the line at the cut is incomplete.
   const lines = ends.flatMap((end, index) => (index === 0 ? end.split("\n") : end.split("\n").slice(1)));
-  return lines.flatMap((line) => {
+  for (const line of lines) {
     const plain = line.replace(/^\s*(?:#+|[-*•>]|\d+[.)])\s+/, "");
     const isFragment = plain !== line || line.startsWith("|");
-    const sentences = plain.replaceAll("**", "").split(SENTENCE_END).map(oneLine);
-    return sentences.filter((it) => /[^\s|*_=-]/.test(it)).map((it) => ({ text: it, isFragment }));
-  });
+    for (const sentence of plain.replaceAll("**", "").split(SENTENCE_END)) {
+      if (/[^\s|*_=-]/.test(sentence)) yield { text: oneLine(sentence), isFragment };
+    }
+  }
 }
 
 /** Characters outside Latin scripts mostly say as much as a short word. */
@@ -46,7 +49,7 @@ function stems(text: string): string[] {
 /** The request's opening, and its question if that comes only after a pasted log. */
 export function gistOf(request: string, limit: number = GIST_CHARACTERS): string {
   if (request.length <= limit) return oneLine(request);
-  const sentences = sentencesOf(request).map((sentence) => sentence.text);
+  const sentences = Array.from(sentencesOf(request), (sentence) => sentence.text);
   const opening = sentences.join(" ") || oneLine(request.slice(0, SCANNED_CHARACTERS));
   const last = sentences.at(-1) ?? "";
   const endsInQuestion = opening.length > limit && /[?？؟]$/.test(last) && last.length < limit / 2;
@@ -57,12 +60,15 @@ export function gistOf(request: string, limit: number = GIST_CHARACTERS): string
 export function outcomeOf(response: string, request: string): string {
   const asked = new Set(stems(request.slice(0, GIST_CHARACTERS)));
   let best = { text: oneLine(response.slice(0, SCANNED_CHARACTERS)), score: Number.NEGATIVE_INFINITY };
-  for (const [position, { text, isFragment }] of sentencesOf(response).entries()) {
+  let position = 0;
+  for (const { text, isFragment } of sentencesOf(response)) {
+    const lateness = 0.4 * Math.log2(1 + position++);
+    if (TOP_SCORE - lateness <= best.score) break;
     const overlap = stems(text).filter((stem) => asked.has(stem)).length;
     const score =
       2 * Math.min(1, weight(text) / TELLING_CHARACTERS) +
       0.2 * Math.min(overlap, 3) -
-      0.4 * Math.log2(1 + position) -
+      lateness -
       (isFragment ? 0.8 : 0) -
       (/[:：]$/.test(text) ? 0.5 : 0) -
       (/[?？؟]$/.test(text) ? 1 : 0) -

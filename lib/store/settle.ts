@@ -34,6 +34,9 @@ export interface Touched {
   reindex?: boolean;
 }
 
+/** What is still to be indexed, by document. */
+type Texts = Map<number, string>;
+
 export function nothingTouched(): Touched {
   return { parts: new Map(), sessions: new Set(), turns: new Set(), prompts: new Set() };
 }
@@ -46,10 +49,15 @@ export function settle(db: Db, touched: Touched): void {
   for (const session of touched.sessions) {
     for (const turn of [...placeAgents(db, session), ...placeOutcomes(db, session)]) touched.turns.add(turn);
   }
-  for (const turn of touched.turns) writeTurn(db, turn, touched);
+  const texts: Texts = new Map();
+  for (const turn of touched.turns) writeTurn(db, turn, touched, texts);
   // After the real turns, which a recovered prompt must not double.
-  for (const session of touched.prompts) for (const turn of recoverPrompts(db, session)) writeTurn(db, turn, touched);
+  for (const session of touched.prompts)
+    for (const turn of recoverPrompts(db, session)) writeTurn(db, turn, touched, texts);
   for (const session of touched.sessions) writeSession(db, session);
+  // Last and in order: FTS5 writes a segment whenever another statement comes between, or the rowid goes back.
+  for (const [doc, text] of [...texts].sort(([a], [b]) => a - b))
+    db.run("INSERT OR REPLACE INTO search (rowid, text) VALUES (?, ?)", doc, indexText(text));
 }
 
 /** Finds the turn of each outcome that has none yet: Stop can fire before even the request is in the transcript. */
@@ -109,7 +117,7 @@ export function fileNameOf(path: string): string {
   return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1).toLowerCase();
 }
 
-function writeTurn(db: Db, fingerprint: string, touched: Touched): void {
+function writeTurn(db: Db, fingerprint: string, touched: Touched, texts: Texts): void {
   type Before = { doc: number; session: number; text_crc: number; files: string };
   const before = db.get<Before>("SELECT doc, session, text_crc, files FROM turns WHERE fingerprint = ?", fingerprint);
   const sources = sourcesOf(db, fingerprint, touched.parts);
@@ -119,7 +127,10 @@ function writeTurn(db: Db, fingerprint: string, touched: Touched): void {
       db.run("DELETE FROM changes WHERE name = ? AND doc = ?", fileNameOf(path), before.doc);
   }
   if (!sources) {
-    if (before) db.run("DELETE FROM search WHERE rowid = ?", before.doc);
+    if (before) {
+      db.run("DELETE FROM search WHERE rowid = ?", before.doc);
+      texts.delete(before.doc);
+    }
     db.run("DELETE FROM turns WHERE fingerprint = ?", fingerprint);
     return;
   }
@@ -148,8 +159,7 @@ function writeTurn(db: Db, fingerprint: string, touched: Touched): void {
     ...[turn.response, ...lists.map((list) => JSON.stringify(list)), doc, text.length, textCrc, sources.session],
   );
   for (const path of turn.files) db.run("INSERT OR IGNORE INTO changes VALUES (?, ?)", fileNameOf(path), doc);
-  if (touched.reindex || before?.text_crc !== textCrc)
-    db.run("INSERT OR REPLACE INTO search (rowid, text) VALUES (?, ?)", doc, indexText(text));
+  if (touched.reindex || before?.text_crc !== textCrc) texts.set(doc, text);
 }
 
 function writeSession(db: Db, session: number): void {

@@ -2,7 +2,8 @@
 const LONGEST_TOKEN = 200;
 
 export function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
+  // A lone space is left unmatched, which makes this several times quicker on prose.
+  return text.replace(/\s{2,}|[^\S ]/g, " ").trim();
 }
 
 /**
