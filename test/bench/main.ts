@@ -177,7 +177,11 @@ async function bench(harness, megabytes) {
     const transcripts = path.join(home, `.${harness}`);
     const cli = (...args) => [[process.execPath, BIN, ...args], { env, cwd: path.join(home, "project") }];
     const peerEnv = { ...env, DEJA_OFFLINE: "1", DEJA_INDEX_DIR: path.join(home, "deja-index") };
-    const peer = options.deja && ((...args) => [[path.resolve(options.deja), ...args], { env: peerEnv, cwd: home }]);
+    // Only there: the peer finds no sessions in the generated Codex history, and a time without results means nothing.
+    const peer =
+      options.deja && harness === "claude"
+        ? (...args) => [[path.resolve(options.deja), ...args], { env: peerEnv, cwd: home }]
+        : undefined;
     const baseline = [[process.execPath, "-e", "0"], { env }];
     write(
       path.join(home, "project/decisions.md"),
