@@ -5,7 +5,7 @@ import path from "node:path";
 import { harnessNamed } from "../harness/index.js";
 import type { Db } from "../store/db.js";
 import { allFiles, type Owner } from "../store/files.js";
-import { dropStrays } from "../store/maintenance.js";
+import { dropStrays, waitingForLock } from "../store/maintenance.js";
 import { markParserCurrent } from "../store/migrations.js";
 import { asStoreError, StoreError, type Trouble } from "../store/open.js";
 import { type SessionRow, sessionsIn } from "../store/queries.js";
@@ -22,7 +22,8 @@ import { Sink } from "./sink.js";
 const WORKER_WORTHY_BYTES = 48 * 1024 * 1024;
 /** Keeps the worker's garbage from doubling the peak memory. */
 const WORKER_YOUNG_HEAP_MB = 8;
-const LOCK_WAIT_MS = 2000;
+/** SQLite's lock is not fair, and a long session is one transaction, so one thread can keep the other out for seconds. */
+const LOCK_WAIT_MS = 60_000;
 
 /** An absent field does not narrow it. */
 export interface Selection {
@@ -103,10 +104,9 @@ export async function captureInParallel(
   const [own, rest] = halves(files, (file) => (selection.sessionId ? 0 : file.bytes));
   const job = { files: rest.map((file) => ({ harness: file.harness.name, path: file.path })), selection };
   const ending: Promise<Ending> = rest.length > 0 ? onWorker(job, onBytes) : Promise.resolve({});
-  const report = await captureFiles(sink, policy, own, {
-    wants: (owner) => isSelected(owner, selection),
-    onBytes,
-  });
+  const captureOwn = (): Promise<CaptureReport> =>
+    captureFiles(sink, policy, own, { wants: (owner) => isSelected(owner, selection), onBytes });
+  const report = await (rest.length > 0 ? waitingForLock(sink.db, LOCK_WAIT_MS, captureOwn) : captureOwn());
   const { report: other, trouble, error } = await ending;
   if (error) throw new Error(error);
   if (trouble) sink.fallBack(new StoreError(trouble));
@@ -128,7 +128,8 @@ export async function rebuildInParallel(db: Db, onBytes: OnBytes = () => {}): Pr
   );
   const [own, rest] = halves(sessionsIn(db, {}).reverse(), (row) => bytes.get(row.id) ?? 0);
   const ending: Promise<Ending> = rest.length > 0 ? onWorker({ sessions: rest }, onBytes) : Promise.resolve({});
-  rebuildSessions(db, own, onBytes);
+  const rebuildOwn = (): void => rebuildSessions(db, own, onBytes);
+  await (rest.length > 0 ? waitingForLock(db, LOCK_WAIT_MS, rebuildOwn) : rebuildOwn());
   const { trouble, error } = await ending;
   if (trouble) throw new StoreError(trouble);
   if (error) throw new Error(error);

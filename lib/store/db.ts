@@ -18,6 +18,7 @@ export interface Driver {
 export class Db {
   /** How many write transactions this connection has begun. */
   writes = 0;
+  isOpen = true;
   private readonly driver: Driver;
   private readonly statements = new Map<string, Statement>();
 
@@ -87,6 +88,7 @@ export class Db {
   }
 
   close(): void {
+    this.isOpen = false;
     this.driver.close();
   }
 }

@@ -13,6 +13,17 @@ export function syncToDisk(db: Db): void {
   }
 }
 
+/** Runs `work` with another wait for the write lock. */
+export async function waitingForLock<T>(db: Db | undefined, waitMs: number, work: () => T | Promise<T>): Promise<T> {
+  const usual = db?.value<number>("PRAGMA busy_timeout");
+  db?.exec(`PRAGMA busy_timeout = ${waitMs}`);
+  try {
+    return await work();
+  } finally {
+    if (db?.isOpen) db.exec(`PRAGMA busy_timeout = ${usual}`);
+  }
+}
+
 /** Returns free pages to the file system. */
 export function shrink(db: Db): void {
   db.exec("PRAGMA incremental_vacuum");

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { parseLines, ROOT, snapshot } from "../support/files.js";
@@ -84,12 +85,16 @@ test("fault 32: turns and archive outlive their files, through a capture and a r
   expect(home.json("sessions")).toMatchObject([{ on_disk: false }]);
 });
 
-test("a large backfill and rebuild, on two threads, give each turn once", () => {
+test("a large backfill and rebuild, on two threads, give each turn once and wait out a long transaction", async () => {
   const home = new Home();
   const sessions = new HistoryWriter(home.dir, "claude", 2).fill(56e6);
   const before = home.capture().stored("fingerprint || text_crc").sort();
   expect(before).toHaveLength(sessions.reduce((sum, session) => sum + session.turns, 0));
-  home.run("rebuild");
+  const unlock = home.lock();
+  const rebuild = home.start([home.bin, "rebuild"]);
+  await sleep(4000);
+  unlock();
+  expect(await rebuild.exited).toBe(0);
   expect(home.stored("fingerprint || text_crc").sort()).toEqual(before);
 });
 
