@@ -11,7 +11,7 @@ import { openStore } from "../store/open.js";
 import { errorMessage } from "../system/errors.js";
 import { PRIVATE_FOLDER } from "../system/files.js";
 import { counted } from "../system/text.js";
-import type { Finding } from "./checks.js";
+import type { Finding } from "./finding.js";
 
 const LOCK_WAIT_MS = 10_000;
 

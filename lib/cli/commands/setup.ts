@@ -1,6 +1,7 @@
 // install, uninstall and doctor.
 import { type Command, Option } from "commander";
-import { examine, type Finding } from "../../doctor/checks.js";
+import { examine } from "../../doctor/checks.js";
+import type { Finding } from "../../doctor/finding.js";
 import { fix } from "../../doctor/fix.js";
 import { knownRoots } from "../../harness/roots.js";
 import { homeFolder } from "../../home/places.js";

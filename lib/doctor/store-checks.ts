@@ -1,0 +1,106 @@
+import fs from "node:fs";
+import prettyBytes from "pretty-bytes";
+import type { Sink } from "../capture/sink.js";
+import { homeFolder, inHome } from "../home/places.js";
+import { archivedPieces } from "../store/archive.js";
+import type { Db } from "../store/db.js";
+import { fallbackBatches } from "../store/fallback.js";
+import { allFiles, type StoredFile } from "../store/files.js";
+import { structuralFault, syncToDisk } from "../store/maintenance.js";
+import { asStoreError } from "../store/open.js";
+import { countTurns } from "../store/queries.js";
+import { filesUnder } from "../system/files.js";
+import { shortPath } from "../system/paths.js";
+import { counted } from "../system/text.js";
+import { FIX, type Finding } from "./finding.js";
+import { checkParsing } from "./parsing-checks.js";
+
+export async function checkStore(sink: Sink): Promise<Finding[]> {
+  const { db } = sink;
+  try {
+    if (!db || sink.trouble) throw sink.trouble;
+    // Only a write shows a lock or a read-only disk.
+    syncToDisk(db);
+    const fault = structuralFault(db);
+    if (fault)
+      return [
+        {
+          check: "Store",
+          level: "problem",
+          text: `${inHome("store")} is damaged: ${fault}`,
+          cure: FIX,
+          remedy: "replace-store",
+        },
+      ];
+    const files = allFiles(db);
+    for await (const piece of archivedPieces(db, files)) void piece;
+    return [describeStore(db, files), checkParsing(files)];
+  } catch (error) {
+    const trouble = asStoreError(error);
+    if (!trouble) throw error;
+    const [text = "", ...cure] = trouble.message.split(/(?<=\.) /);
+    const remedy =
+      trouble.trouble === "damaged" ? "replace-store" : trouble.trouble === "outdated" ? "catch-up" : undefined;
+    return [{ check: "Store", level: "problem", text, cure: cure.join(" ") || "Unset it.", remedy }];
+  }
+}
+
+function describeStore(db: Db, files: StoredFile[]): Finding {
+  const { turns, sessions } = countTurns(db, {});
+  const archived = prettyBytes(files.reduce((sum, file) => sum + file.size, 0));
+  return {
+    check: "Store",
+    level: "ok",
+    text: `integrity checked: ${counted(turns, "turn")} in ${counted(sessions, "session")}, ${archived} archived`,
+  };
+}
+
+export function checkFallback(): Finding {
+  const { length } = fallbackBatches();
+  if (length === 0) return { check: "Fallback", level: "ok", text: "not in use" };
+  return {
+    check: "Fallback",
+    level: "problem",
+    text: `${counted(length, "commit")} waiting to be merged into the store`,
+    cure: FIX,
+    remedy: "catch-up",
+  };
+}
+
+export function checkFolder(): Finding[] {
+  const files = filesUnder(homeFolder()).flatMap((file) => fs.statSync(file, { throwIfNoEntry: false }) ?? []);
+  const setAside = fs.existsSync(inHome("damaged"))
+    ? `; damaged files are kept in ${shortPath(inHome("damaged"))}`
+    : "";
+  const size = prettyBytes(files.reduce((sum, file) => sum + file.size, 0));
+  const findings: Finding[] = [
+    { check: "Size on disk", level: "ok", text: `${size} in ${shortPath(homeFolder())}${setAside}` },
+  ];
+  if (process.platform !== "win32" && (fs.statSync(homeFolder(), { throwIfNoEntry: false })?.mode ?? 0) & 0o077) {
+    findings.push({
+      check: "Privacy",
+      level: "problem",
+      text: `other users can enter ${homeFolder()}`,
+      cure: FIX,
+      remedy: "permissions",
+    });
+  }
+  if (fs.existsSync(inHome("forgetting"))) {
+    findings.push({
+      check: "Privacy",
+      level: "problem",
+      text: "a forget has not finished",
+      cure: `Close other programs that read the store. ${FIX}`,
+      remedy: "catch-up",
+    });
+  }
+  if (fs.existsSync(inHome("cleaning")))
+    findings.push({
+      check: "Cleaning",
+      level: "problem",
+      text: "a clean has not finished",
+      cure: FIX,
+      remedy: "catch-up",
+    });
+  return findings;
+}
