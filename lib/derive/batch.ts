@@ -4,7 +4,7 @@ import { crc32 } from "node:zlib";
 import type { Listener, TurnEvent } from "../harness/events.js";
 import type { FileIdentity } from "../harness/harness.js";
 import { harnessNamed } from "../harness/index.js";
-import { asTime, type Json, parseObject } from "../system/json.js";
+import { asText, asTime, type Json, parseObject } from "../system/json.js";
 import { MAX_LINE_BYTES, NEWLINE, readLine } from "./lines.js";
 
 /** Raise this whenever the same bytes would give other turns. Stores then rebuild themselves from their archive. */
@@ -80,6 +80,8 @@ export interface Batch {
   entries: Entry[];
   links: Map<string, string>;
   title: string | undefined;
+  /** The folders that its records say the session was in. */
+  folders: Set<string>;
 }
 
 /** zlib restarts the sum when it is given a buffer with no memory behind it. */
@@ -115,8 +117,8 @@ function readBatch(file: FileHeader, source: ByteSource, from: Cursor, detail: D
   const seal = bytes.length >= SEAL_BYTES ? crc32(bytes.subarray(-SEAL_BYTES)) : sealOf(source, size);
   const { parsed, state, skipped, unknown, last_at } = from;
   const to: Cursor = { size, crc: extendCrc(from.crc, bytes), seal, parsed, state, skipped, unknown, last_at };
-  const batch: Batch = { from, to, bytes, entries: [], links: new Map(), title: undefined };
-  if (file.format === "opaque" || file.format === "unsupported") to.parsed = size;
+  const batch: Batch = { from, to, bytes, entries: [], links: new Map(), title: undefined, folders: new Set() };
+  if (file.format === "opaque" || file.format === "compressed" || file.format === "unsupported") to.parsed = size;
   else if (bytes.length > 0) parse(file, source, batch, detail);
   return batch;
 }
@@ -137,6 +139,8 @@ function parse(file: FileHeader, source: ByteSource, batch: Batch, detail: Detai
     for (const record of records) {
       const at = asTime(harness.timeOf(record));
       if (at && at > (to.last_at ?? "")) to.last_at = at;
+      const folder = asText(harness.folderOf?.(record));
+      if (folder) batch.folders.add(folder);
       reader.read(record);
     }
   };

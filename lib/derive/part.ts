@@ -40,6 +40,8 @@ export interface Part {
   request?: string;
   assignment?: string;
   copied?: boolean;
+  /** Set where the part comes from no transcript, so that no file names its project. */
+  recovered?: { project: string | null; isPromptOnly: boolean };
   cwd?: string;
   branch?: string;
   model?: string;

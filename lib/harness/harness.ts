@@ -7,8 +7,11 @@ import type { Listener } from "./events.js";
 /** `main` holds a person's turns, `agent` a subagent's work, and `side` anything else that the session owns. */
 export type Role = "main" | "agent" | "side";
 
-/** One JSON record per line, one JSON document, bytes to keep only, or a transcript that cannot be parsed yet. */
-export type Format = "lines" | "document" | "opaque" | "unsupported";
+/**
+ * One JSON record per line, the same compressed with Zstandard, one JSON document, bytes to keep only, or a transcript
+ * that cannot be parsed yet.
+ */
+export type Format = "lines" | "compressed" | "document" | "opaque" | "unsupported";
 
 export interface FileIdentity {
   session_id: string;
@@ -105,6 +108,8 @@ export interface Harness {
   /** Whether a path that a person gave belongs to this harness. */
   owns(file: string, head: Head): boolean;
   identify(file: string, head: Head): FileIdentity;
+  /** For a file that names its folder only by a hash: whether that is the hash of `folder`. */
+  isOfFolder?(file: FileIdentity, folder: string): boolean;
 
   /** Tells a whole record from an object nested in one, when a damaged line is salvaged. */
   isRecord(value: Json): boolean;
@@ -112,6 +117,8 @@ export interface Harness {
   isEcho(record: Json): boolean;
   /** When a record was written, as the record spells it. */
   timeOf(record: Json): unknown;
+  /** The folder that the session was in when it wrote a record, where the record says. */
+  folderOf?(record: Json): unknown;
   reader(file: FileIdentity, state: unknown, listener: Listener): Reader;
   /** A log beside the transcripts, and what each of its records says. */
   recollections?: { file(root: string): string; read(record: Json): Recollection | undefined };

@@ -2,13 +2,11 @@
 import { crc32 } from "node:zlib";
 import { assemble, isRedundant, searchableTexts, usageByModel } from "../derive/assemble.js";
 import { indexText } from "../derive/index-text.js";
-import { emptyPart } from "../derive/part.js";
 import { promptAlias } from "../harness/events.js";
 import type { Db } from "./db.js";
-import { attachOutcome, deleteFact, type FactOf, factsOf } from "./facts.js";
+import { attachOutcome, deleteFact, factsOf } from "./facts.js";
 import {
   type ChangedParts,
-  NO_FILE,
   placeAgents,
   resolveLink,
   savePart,
@@ -16,10 +14,8 @@ import {
   type TurnSources,
   turnRunningAt,
 } from "./parts.js";
+import { recoverPrompts } from "./recovered.js";
 
-/** A prompt's history entry and its transcript record are written within this of each other, unless it was queued. */
-const SAME_MOMENT_MS = 2000;
-const SAME_TEXT_MS = 10 * 60_000;
 const END_OF_TIME = "9";
 
 /** What a transaction has changed so far. */
@@ -70,47 +66,8 @@ function placeOutcomes(db: Db, session: number): string[] {
   });
 }
 
-/** Keeps a part for each of a session's history prompts while no transcript has it. Returns the turns affected. */
-function recoverPrompts(db: Db, session: number): string[] {
-  const prompts = factsOf(db, session, "prompt");
-  if (prompts.length === 0) return [];
-  const hasTranscript = db.get("SELECT 1 FROM parts WHERE session = ? AND file != ? AND key = turn", session, NO_FILE);
-  return prompts.flatMap((prompt) => {
-    const { key, at, data } = prompt;
-    if (hasTranscript || isInATranscript(db, prompt)) {
-      db.run("DELETE FROM parts WHERE file = ? AND key = ?", NO_FILE, key);
-      deleteFact(db, session, prompt);
-    } else if (db.get("SELECT 1 FROM parts WHERE file = ? AND key = ?", NO_FILE, key)) {
-      return [];
-    } else {
-      savePart(db, session, NO_FILE, key, {
-        ...emptyPart(0),
-        request: data.text,
-        cwd: data.cwd,
-        started_at: at,
-        ended_at: at,
-      });
-    }
-    return key;
-  });
-}
-
-/** Older history entries name no session, and their pastes are placeholders, so time and place must tell. */
-function isInATranscript(db: Db, { at, data }: FactOf<"prompt">): boolean {
-  const shifted = (ms: number): string => new Date(Date.parse(at) + ms).toISOString();
-  const match = db.get(
-    `SELECT 1 FROM turns WHERE started_at BETWEEN ? AND ? AND project IS ? AND NOT prompt_only AND (
-       started_at BETWEEN ? AND ? OR request = ? OR EXISTS (SELECT 1 FROM json_each(followups) WHERE value = ?))`,
-    ...[shifted(-SAME_TEXT_MS), shifted(SAME_TEXT_MS), data.project],
-    ...[shifted(-SAME_MOMENT_MS), shifted(SAME_MOMENT_MS), data.text, data.text],
-  );
-  return match !== undefined;
-}
-
-function projectOf(db: Db, fingerprint: string, { homeFile, session }: TurnSources): string | null {
-  if (homeFile !== NO_FILE) return db.value<string>("SELECT project FROM files WHERE id = ?", homeFile) ?? null;
-  const sql = "SELECT data ->> 'project' FROM facts WHERE session = ? AND kind = 'prompt' AND key = ?";
-  return db.value<string>(sql, session, fingerprint) ?? null;
+function projectOf(db: Db, { homeFile, own }: TurnSources): string | null {
+  return own.recovered?.project ?? db.value<string>("SELECT project FROM files WHERE id = ?", homeFile) ?? null;
 }
 
 export function fileNameOf(path: string): string {
@@ -146,16 +103,14 @@ function writeTurn(db: Db, fingerprint: string, touched: Touched, texts: Texts):
   db.run(
     `INSERT OR REPLACE INTO turns
      SELECT ?, harness, session_id, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, id, ?, ?, ? FROM sessions WHERE id = ?`,
+    ...[fingerprint, projectOf(db, sources), turn.cwd, turn.branch, turn.model, turn.started_at, turn.ended_at],
     ...[
-      fingerprint,
-      projectOf(db, fingerprint, sources),
-      turn.cwd,
-      turn.branch,
-      turn.model,
-      turn.started_at,
-      turn.ended_at,
+      turn.status,
+      Number(sources.own.recovered?.isPromptOnly ?? false),
+      turn.summary,
+      turn.request,
+      JSON.stringify(turn.followups),
     ],
-    ...[turn.status, Number(sources.homeFile === NO_FILE), turn.summary, turn.request, JSON.stringify(turn.followups)],
     ...[turn.response, ...lists.map((list) => JSON.stringify(list)), doc, text.length, textCrc, sources.session],
   );
   for (const path of turn.files) db.run("INSERT OR IGNORE INTO changes VALUES (?, ?)", fileNameOf(path), doc);

@@ -55,6 +55,7 @@ export const claude: Harness = {
   isRecord,
   isEcho: (record) => !record.uuid || record.type === "progress" || record.isCompactSummary === true,
   timeOf: (record) => record.timestamp,
+  folderOf: (record) => record.cwd,
   reader: (file, state, listener) => new ClaudeReader(file, state, listener),
   recollections: { file: (root) => path.join(root, "history.jsonl"), read: readHistoryEntry },
   hookSettings,

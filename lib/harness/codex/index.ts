@@ -1,7 +1,7 @@
 import os from "node:os";
 import path from "node:path";
 import { readText } from "../../system/files.js";
-import { asText, asTime, type Json } from "../../system/json.js";
+import { asObject, asText, asTime, type Json } from "../../system/json.js";
 import { expandPath } from "../../system/paths.js";
 import { callingProcess } from "../../system/process.js";
 import { basicHookCall, HOOK_TIMEOUT_SECONDS } from "../common.js";
@@ -68,6 +68,7 @@ export const codex: Harness = {
   isRecord,
   isEcho: (record) => record.type !== "event_msg" && record.type !== "response_item",
   timeOf: (record) => record.timestamp,
+  folderOf: (record) => (record.type === "turn_context" ? asObject(record.payload).cwd : undefined),
   reader: (file, state, listener) => new CodexReader(file, state, listener),
   recollections: { file: (root) => path.join(root, "session_index.jsonl"), read: readIndexEntry },
   hookSettings,

@@ -39,7 +39,8 @@ export function owns(file: string, head: Head): boolean {
 
 export function identify(file: string, head: Head): FileIdentity {
   const base = path.basename(file);
-  const first = base.endsWith(".jsonl") ? findRecord(head(file), () => true) : undefined;
+  const format = base.endsWith(".zst") ? "compressed" : "lines";
+  const first = base.endsWith(".json") ? undefined : findRecord(head(file, format), () => true);
   const meta = asObject(first?.type === "session_meta" ? first.payload : undefined);
   const subagent = asObject(meta.source).subagent;
   const parent = asText(meta.parent_thread_id) || asText(asObject(asObject(subagent).thread_spawn).parent_thread_id);
@@ -52,7 +53,7 @@ export function identify(file: string, head: Head): FileIdentity {
     session_id: subagent ? asText(meta.session_id) || parent || own : own,
     name: [...folders, base].join("/"),
     role: subagent ? "agent" : "main",
-    format: isReadable ? "lines" : "unsupported",
+    format: isReadable ? format : "unsupported",
     cwd: asText(meta.cwd) || null,
   };
 }

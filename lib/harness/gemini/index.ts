@@ -7,7 +7,7 @@ import { expandPath } from "../../system/paths.js";
 import { callingProcess } from "../../system/process.js";
 import { basicHookCall, HOOK_TIMEOUT_SECONDS } from "../common.js";
 import type { Harness, HookSettings } from "../harness.js";
-import { identify, isRecord, list, owns, restoreName, sessionFiles } from "./layout.js";
+import { identify, isOfFolder, isRecord, list, owns, restoreName, sessionFiles } from "./layout.js";
 import { GeminiReader } from "./reader.js";
 
 const DAYS_PER_UNIT: Record<string, number> = { h: 1 / 24, d: 1, w: 7, m: 30 };
@@ -50,6 +50,7 @@ export const gemini: Harness = {
   sessionFiles,
   owns,
   identify,
+  isOfFolder,
   isRecord,
   isEcho: (record) => "$set" in record || "$patch" in record,
   timeOf: (record) => record.timestamp ?? asObject(record.$set ?? record).lastUpdated,

@@ -97,6 +97,10 @@ export function identify(file: string, head: Head): FileIdentity {
   };
 }
 
+export function isOfFolder(file: FileIdentity, folder: string): boolean {
+  return file.name.split("/")[1] === sha256Hex(folder);
+}
+
 /** The slug must be the one that this machine gives the project, which adds `-1` and so on after a clash. */
 export function restoreName(root: string, file: Restorable): string | null {
   // Gemini CLI deletes a chat that has no conversation, and every other file of its session with it.
