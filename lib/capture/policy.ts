@@ -14,8 +14,12 @@ export class Policy {
     realPath(spelledAsOnDisk(folder)),
   ]);
 
-  /** Why a session is not to be recorded, if it is not. */
-  objection({ session_id, cwd, project }: Owner): Reason | "excluded" | undefined {
+  /**
+   * Why a session is not to be recorded, if it is not. An exclusion leaves alone what was recorded before it, so text
+   * that `isAlreadyRecorded` is refused only if it was forgotten or switched off.
+   */
+  objection({ session_id, cwd, project }: Owner, { isAlreadyRecorded = false } = {}): Reason | "excluded" | undefined {
+    if (isAlreadyRecorded) return banOn(this.never, session_id);
     const isExcluded = this.excluded.some((folder) => [cwd, project].some((it) => it && isWithin(folder, it)));
     return isExcluded ? "excluded" : banOn(this.never, session_id);
   }
