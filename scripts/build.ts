@@ -18,6 +18,7 @@ const LAZY: Record<string, string> = {
   diff: "diff",
   "./wide-text.js": "./lib/cli/wide-text.ts",
   "smol-toml": "smol-toml",
+  "proper-lockfile": "proper-lockfile",
   "node-sqlite3-wasm": "node-sqlite3-wasm",
   "@exodus/bytes/encoding-lite.js": "@exodus/bytes/encoding-lite.js",
   "./sdk.js": "./lib/mcp/sdk.ts",
