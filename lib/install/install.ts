@@ -10,7 +10,7 @@ import { errorMessage } from "../system/errors.js";
 import { entriesOf } from "../system/files.js";
 import { placeOf } from "../system/project.js";
 import { findProgram, installRuntime, removeRuntime } from "./runtime.js";
-import { Edits, setHooks, setMcpServer } from "./settings-file.js";
+import { applyUnderLocks, Edits, setHooks, setMcpServer } from "./settings-file.js";
 import { setSkill } from "./skill.js";
 
 /** An option that is undefined stays as the last install left it. */
@@ -38,19 +38,23 @@ export function harnessesPresent(): Harness[] {
   return present.length > 0 ? present : [DEFAULT_HARNESS];
 }
 
-/** Makes the harness's files match `install`, or with `isWanted` false, hold nothing of the recorder. */
-async function plan(install: Install, isWanted: boolean): Promise<{ edits: Edits; notes: string[] }> {
+/** Gives a function that reads the harness's files and makes them match `install`, or hold nothing of the recorder. */
+function planner(install: Install, isWanted: boolean): () => Promise<Edits> {
   const { root, folder } = install;
   const harness = harnessNamed(install.harness);
   const settings = harness.hookSettings(root, folder);
-  const edits = new Edits(install.foundEmpty);
-  setHooks(edits, harness.name, settings, isWanted ? settings.events() : {});
-  await setMcpServer(edits, harness.mcpSettings(root, folder), isWanted && install.mcp);
-  const skill = harness.skillFile?.(root, folder);
-  const notes = isWanted && settings.nextStep ? [settings.nextStep] : [];
-  if (skill && !setSkill(edits, skill, isWanted) && isWanted)
-    notes.push(`${skill} is your own, so /rescue was not added.`);
-  return { edits, notes };
+  // This may start the harness to ask its version, which must not happen under the harness's own lock.
+  const events = isWanted ? settings.events() : {};
+  return async () => {
+    const edits = new Edits(install.foundEmpty);
+    setHooks(edits, harness.name, settings, events);
+    await setMcpServer(edits, harness.mcpSettings(root, folder), isWanted && install.mcp);
+    const skill = harness.skillFile?.(root, folder);
+    if (isWanted && settings.nextStep) edits.notes.push(settings.nextStep);
+    if (skill && !setSkill(edits, skill, isWanted) && isWanted)
+      edits.notes.push(`${skill} is your own, so /rescue was not added.`);
+    return edits;
+  };
 }
 
 /** Applies one install's edits. The runtime and the record go first, so that no hook fires without them. */
@@ -62,14 +66,17 @@ export async function register(install: Install, dryRun: boolean): Promise<Outco
     notes: [],
   };
   try {
-    const { edits, notes } = await plan(install, true);
+    const plan = planner(install, true);
+    // A file that cannot be edited is found here, before anything is written.
+    let edits = await plan();
     if (!dryRun) {
       installRuntime();
-      const others = (readInstalls() ?? []).filter((other) => other.settingsFile !== install.settingsFile);
-      writeInstalls([...others, { ...install, foundEmpty: [...edits.foundEmpty] }]);
-      edits.apply();
+      edits = await applyUnderLocks(plan, ({ foundEmpty }) => {
+        const others = (readInstalls() ?? []).filter((other) => other.settingsFile !== install.settingsFile);
+        writeInstalls([...others, { ...install, foundEmpty: [...foundEmpty] }]);
+      });
     }
-    return { ...outcome, changedFiles: edits.changedFiles(), notes };
+    return { ...outcome, changedFiles: edits.changedFiles(), notes: edits.notes };
   } catch (error) {
     return { ...outcome, problem: errorMessage(error) };
   }
@@ -118,8 +125,7 @@ export async function uninstall(only: string | undefined): Promise<Outcome[]> {
     const harness = harnessNamed(target.harness);
     const outcome: Outcome = { harness, settingsFile: target.settingsFile, changedFiles: [], notes: [] };
     try {
-      const { edits } = await plan(target, false);
-      edits.apply();
+      const edits = await applyUnderLocks(planner(target, false));
       removeEmptyFolders(harness.skillFile?.(target.root, target.folder));
       outcomes.push({ ...outcome, changedFiles: edits.changedFiles() });
     } catch (error) {

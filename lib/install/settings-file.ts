@@ -6,6 +6,7 @@ import type { HookSettings, McpSettings } from "../harness/harness.js";
 import { PRIVATE_FILE, realPath, unlessMissing, writeAtomically } from "../system/files.js";
 import { asList, asObject, asText } from "../system/json.js";
 import { parseSettings } from "../system/json-file.js";
+import { withLocks } from "./file-locks.js";
 import { type JsonPath, JsonText } from "./json-edit.js";
 import { cliCommand, hookCommand, isOwnHookCommand } from "./runtime.js";
 
@@ -16,6 +17,8 @@ const MAX_LINK_HOPS = 16;
 export class Edits {
   /** Files and keys that were there but empty, as `file` and `file#key.key`. */
   readonly foundEmpty: Set<string>;
+  /** What the person should be told about these edits. */
+  readonly notes: string[] = [];
   private readonly files = new Map<string, { before: string | undefined; after: string | undefined }>();
 
   constructor(foundEmpty: readonly string[] = []) {
@@ -66,6 +69,29 @@ export class Edits {
         fs.rmSync(file);
       else replace(target, text ?? "{}\n");
     }
+  }
+}
+
+/**
+ * Applies the edits that `plan` makes. A harness may be rewriting the same files, so `plan` runs again, and reads them
+ * again, once their locks are held. `beforeWriting` also runs under the locks.
+ */
+export async function applyUnderLocks(
+  plan: () => Promise<Edits>,
+  beforeWriting?: (edits: Edits) => void,
+): Promise<Edits> {
+  const locked = new Set<string>();
+  for (;;) {
+    const applied = await withLocks(locked, async () => {
+      const edits = await plan();
+      const unlocked = edits.changedFiles().filter((file) => !locked.has(file));
+      for (const file of unlocked) locked.add(file);
+      if (unlocked.length > 0) return undefined;
+      beforeWriting?.(edits);
+      edits.apply();
+      return edits;
+    });
+    if (applied) return applied;
   }
 }
 

@@ -206,3 +206,63 @@ test("install.ts installs from a checkout", () => {
   home.fire(new Transcript(home, { at: Date.now() }).turn("two").payload("Stop"));
   expect(home.stored()).toEqual(["one", "two"]);
 });
+
+/** Counts up in a file as Claude Code writes its own: make `FILE.lock`, read, write aside, rename, remove the lock. */
+const LOCKING_WRITER = `
+const fs = require("node:fs");
+const [file, stop] = process.argv.slice(1);
+const pause = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+let writes = 0;
+for (; !fs.existsSync(stop); pause(10)) {
+  try { fs.mkdirSync(file + ".lock"); } catch { continue; }
+  const settings = JSON.parse(fs.readFileSync(file, "utf8"));
+  pause(10);
+  fs.writeFileSync(file + ".new", JSON.stringify({ ...settings, count: settings.count + 1 }));
+  fs.renameSync(file + ".new", file);
+  fs.rmdirSync(file + ".lock");
+  writes++;
+}
+fs.writeFileSync(stop, String(writes));
+`;
+
+test.each([
+  ["install", ["install", "--mcp"], true],
+  ["uninstall", ["uninstall"], false],
+  ["doctor --fix", ["doctor", "--fix"], true],
+])("%s loses no write of a harness that is running, nor its own", async (name, command, isRegistered) => {
+  const home = new Home();
+  const file = home.write(".claude.json", '{"count":0}');
+  if (name !== "install") home.install("--mcp");
+  if (name === "doctor --fix") {
+    home.write(".claude.json", '{"count":0}');
+    home.write(FILE, "{}");
+  }
+  const writer = home.start(["-e", LOCKING_WRITER, file, home.path("stop")]);
+  await expect.poll(() => JSON.parse(home.read(file)).count, { timeout: 20_000 }).toBeGreaterThan(0);
+  home.run(...command);
+  home.write("stop", "");
+  expect(await writer.exited).toBe(0);
+  const { count, mcpServers = {} } = JSON.parse(home.read(file));
+  expect(count).toBe(Number(home.read("stop")));
+  expect("session-recorder" in mcpServers).toBe(isRegistered);
+});
+
+test("install waits for a harness's lock, and keeps what was written under it", async () => {
+  const home = new Home();
+  home.write(".claude.json", "{}");
+  fs.mkdirSync(home.path(".claude.json.lock"));
+  const installer = home.start([home.bin, "install", "--mcp"]);
+  await expect.poll(() => fs.existsSync(path.join(home.store, "runtime")), { timeout: 20_000 }).toBe(true);
+  home.write(".claude.json", '{"account":"kept"}');
+  fs.rmdirSync(home.path(".claude.json.lock"));
+  expect(await installer.exited).toBe(0);
+  expect(Object.keys(JSON.parse(home.read(".claude.json")))).toEqual(["account", "mcpServers"]);
+});
+
+test("a lock that a dead process left does not stop install, and none is left behind", () => {
+  const home = new Home();
+  fs.mkdirSync(home.path(".claude.json.lock"));
+  fs.utimesSync(home.path(".claude.json.lock"), 0, 0);
+  expect(home.install("--mcp").read(".claude.json")).toContain("session-recorder");
+  expect(fs.readdirSync(home.dir, { recursive: true }).filter((name) => name.endsWith(".lock"))).toEqual([]);
+});
