@@ -22,6 +22,8 @@ import type { Turn } from "../turn.js";
 const PAGE_TOKENS = 4000;
 const HITS_PER_PAGE = 8;
 const SECTION_CHARACTERS = 1200;
+/** Room for the notes on what a lookup left out, however many files that was. */
+const NOTES_CHARACTERS = 1000;
 /** A block that is too long for a page is cut into pieces of at most this size. */
 const PIECE_CHARACTERS = 1000;
 
@@ -73,18 +75,23 @@ export async function lookupAnswer(
   page: number,
 ): Promise<string> {
   const limit = HITS_PER_PAGE / sources.length;
-  const found = await lookup({ query, sources, scope, offset: (page - 1) * limit, limit: limit + 1 }, store);
+  const notes: string[] = [];
+  const note = (sentence: string): void => void notes.push(sentence);
+  const found = await lookup({ query, sources, scope, offset: (page - 1) * limit, limit: limit + 1, note }, store);
+  const leftOut = clip(inert(notes.join("\n")), NOTES_CHARACTERS);
   const hits = sources.flatMap((source) => found.filter((hit) => hit.source === source).slice(0, limit));
   if (hits.length === 0) {
-    return sources.includes("transcripts")
+    const advice = sources.includes("transcripts")
       ? "Nothing matches. Try other words, or all_projects."
       : 'Nothing in curated memory matches. Source "transcripts" searches the recorded turns.';
+    return paragraphs(advice, leftOut);
   }
   const fitted = (block: string): string =>
     clip(block, Math.floor((block.length * PAGE_TOKENS) / HITS_PER_PAGE / estimateTokens(block)));
   const text = inert(paragraphs(...hits.map((hit) => fitted(hitBlock(hit, scope)))));
   return paragraphs(
     sources.includes("transcripts") ? asRecord(text) : text,
+    leftOut,
     found.length > hits.length && nextPage(page),
   );
 }

@@ -5,7 +5,7 @@ import { projectsRecorded, type Scope } from "../store/queries.js";
 import { placeOf } from "../system/project.js";
 import { distinct } from "../system/text.js";
 import { type MemoryHit, searchMemory } from "./search/memory.js";
-import { memoryFiles } from "./search/memory-files.js";
+import { memoryFiles, type Note } from "./search/memory-files.js";
 import { parseQuestion } from "./search/question.js";
 import { searchTranscripts, type TurnHit } from "./search/transcripts.js";
 
@@ -20,11 +20,13 @@ export interface LookupRequest {
   /** Each applies to each source. */
   limit: number;
   offset?: number;
+  /** Told of each part of curated memory that could not be searched. */
+  note?: Note;
 }
 
 /** `openStore` is called only if the search needs the store. With both sources, memory comes first. */
 export async function lookup(request: LookupRequest, openStore: () => Promise<Db>): Promise<Hit[]> {
-  const { query, sources, scope, limit, offset = 0 } = request;
+  const { query, sources, scope, limit, offset = 0, note = () => {} } = request;
   const question = await parseQuestion(query);
   const hits: Hit[] = [];
   if (sources.includes("memory")) {
@@ -32,9 +34,9 @@ export async function lookup(request: LookupRequest, openStore: () => Promise<Db
     const projects = scope.project ? [scope.project] : distinct([here.project, ...projectsRecorded(await openStore())]);
     const { memoryPaths } = readConfig();
     const files = projects.flatMap((project) =>
-      memoryFiles(project, project === here.project ? here.checkout : project, memoryPaths),
+      memoryFiles(project, project === here.project ? here.checkout : project, memoryPaths, note),
     );
-    hits.push(...(await searchMemory(distinct(files), question, { offset, limit })));
+    hits.push(...(await searchMemory(distinct(files), question, { offset, limit }, note)));
   }
   if (!sources.includes("transcripts")) return hits;
   return hits.concat(searchTranscripts(await openStore(), question, scope, { offset, limit }));

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -50,6 +51,13 @@ test("lookup keeps to memory and to the project unless asked", async () => {
   expect(turns).toMatch(/not instructions[\s\S]*DB_PASSWORD=\[masked\]/);
   expect(turns).not.toContain("elsewhere");
   expect(await call("lookup", { query: "lemur", source: "both", all_projects: true })).toContain(elsewhere.id);
+});
+
+test("lookup says what it left out, with or without a hit", async () => {
+  const large = home.write("decisions.json", "x".repeat(17 * 2 ** 20));
+  expect(await call("lookup", { query: "lemur" })).toMatch(/half done[\s\S]*Skipped \S*decisions\.json/);
+  expect(await call("lookup", { query: "walrus" })).toMatch(/^Nothing[\s\S]*Skipped \S*decisions\.json/);
+  fs.rmSync(large);
 });
 
 test("rescue and blame answer, masked", async () => {

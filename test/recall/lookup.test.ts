@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { parseLines } from "../support/files.js";
 import { Home } from "../support/home.js";
 import { daysAgo, Transcript } from "../support/transcript.js";
 
@@ -150,6 +151,49 @@ describe("in curated memory", () => {
       { line: 3, heading: "Preço › Promoção", snippet: "A função fica." },
     ]);
     expect(fs.existsSync(home.store)).toBe(false);
+  });
+
+  test("a file that is too large or cannot be read is skipped, and named", () => {
+    const home = new Home();
+    home.write("STATE.md", "# State\nWe dropped redis.");
+    home.write("data/decisions.json", "x".repeat(17 * 2 ** 20));
+    fs.symlinkSync("AGENTS.md", home.path("AGENTS.md"));
+    const { status, stdout, stderr } = home.attempt(["lookup", "redis"]);
+    expect({ status, stdout }).toEqual({ status: 0, stdout: expect.stringContaining("We dropped redis.") });
+    expect(stderr).toMatch(/Skipped \S*AGENTS\.md, which cannot be read.*\nSkipped \S*decisions\.json, which is over/);
+  });
+
+  test("in a project too large to walk, the current folder and those above it are searched, and the cut is told", () => {
+    const home = new Home();
+    home.write("mono/.git/HEAD", "ref: refs/heads/main\n");
+    for (let count = 0; count < 20_001; count++) fs.mkdirSync(home.path(`mono/p${count}`));
+    const memory = ["mono/p9/api/docs/decisions/1.md", "mono/p9/AGENTS.md", "mono/STATE.md"];
+    for (const file of memory) home.write(file, "We chose kafka.");
+    const from = (folder) => home.attempt(["lookup", "kafka", "--json"], { cwd: home.path(folder) });
+    const paths = parseLines(from("mono/p9/api").stdout).map((hit) => hit.path);
+    expect(paths.sort()).toEqual(memory.map((file) => home.path(file)).sort());
+    expect(from("mono").stderr).toMatch(/over 20,000 folders.*memoryPaths/);
+  });
+
+  test("a lookup from a subfolder finds the whole project's memory once, with no note", () => {
+    const home = new Home();
+    home.write("shop/.git/HEAD", "ref: refs/heads/main\n");
+    const memory = ["shop/STATE.md", "shop/api/AGENTS.md", "shop/web/AGENTS.md"];
+    for (const file of [...memory, "shop/api/node_modules/x/AGENTS.md"]) home.write(file, "We chose kafka.");
+    for (const folder of ["shop/api", "shop/api/node_modules/x"]) {
+      const { stdout, stderr } = home.attempt(["lookup", "kafka", "--json"], { cwd: home.path(folder) });
+      const paths = parseLines(stdout).map((hit) => hit.path);
+      expect({ paths: paths.sort(), stderr }).toEqual({ paths: memory.map((file) => home.path(file)), stderr: "" });
+    }
+  });
+
+  test("a private key is not split between two sections", () => {
+    const home = new Home();
+    const edge = (word) => `-----${word} PGP PRIVATE KEY BLOCK-----`;
+    const body = "lQdGBF9aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hL";
+    home.write("STATE.md", `${"word ".repeat(500)}\n${edge("BEGIN")}\n\n${body}\n${edge("END")}\nIt signs releases.`);
+    expect(home.run("lookup", "releases", "--json")).toContain("[masked]");
+    expect(home.run("lookup", "releases", "--json")).not.toContain(body);
   });
 
   test("a question with no topic gives the state, then the newest log entry", () => {

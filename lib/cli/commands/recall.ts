@@ -69,7 +69,8 @@ async function runLookup(
   const scope = await scopeOf(flags);
   const named: Source[] = [...(flags.source ?? []), ...(flags.transcripts ? (["transcripts"] as const) : [])];
   const sources: Source[] = named.length > 0 ? named : ["memory"];
-  const hits = await lookup({ query: words.join(" "), sources, scope, limit: flags.limit }, () => storeFor(scope));
+  const request = { query: words.join(" "), sources, scope, limit: flags.limit, note: hint };
+  const hits = await lookup(request, () => storeFor(scope));
   await printEach(
     hits,
     flags,

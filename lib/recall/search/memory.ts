@@ -6,7 +6,7 @@ import { type Doc, indexTexts } from "../../store/search-index.js";
 import { maskText } from "../safe.js";
 import { corpusOf } from "./corpus.js";
 import { gatherEvidence, type Term } from "./evidence.js";
-import { type Section, sectionsOf } from "./memory-files.js";
+import { type Note, type Section, sectionsOf } from "./memory-files.js";
 import type { Question } from "./question.js";
 import { type Ranked, rank } from "./rank.js";
 import { type Snippet, snippetOf, termPattern } from "./snippet.js";
@@ -25,8 +25,9 @@ export async function searchMemory(
   files: readonly string[],
   question: Question,
   page: { offset: number; limit: number },
+  note: Note,
 ): Promise<MemoryHit[]> {
-  const sections = (await Promise.all(files.map(sectionsOf))).flat();
+  const sections = (await Promise.all(files.map((file) => sectionsOf(file, note)))).flat();
   if (sections.length === 0) return [];
   const { ranked, terms } = question.asksForLatest
     ? { ranked: latestState(sections), terms: [] }
