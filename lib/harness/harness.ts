@@ -59,6 +59,11 @@ export interface HookCall {
   unattended?: boolean;
 }
 
+export interface OpenSession {
+  sessionId: string;
+  host: ProcessId;
+}
+
 /** What a harness remembers of a session outside its transcript. */
 export type Recollection =
   | { kind: "prompt"; sessionId: string; cwd: string; at: string; text: string }
@@ -133,8 +138,10 @@ export interface Harness {
   hookCall(payload: Json): HookCall;
   /** The process that runs the session whose hook this is. */
   hostProcess(): ProcessId | undefined;
-  /** Ids of the sessions that the harness itself says are running. */
-  runningSessions?(root: string): string[];
+  /** The sessions that the harness itself lists as open. Their processes may have been killed since. */
+  openSessions?(root: string): OpenSession[];
+  /** The id of the session that ran this command, if one did. */
+  callingSession?(): string | undefined;
 
   /** The harness's curated memory for a project. */
   memoryPaths(root: string, project: string): string[];

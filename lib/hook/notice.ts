@@ -19,13 +19,17 @@ export async function noticeFor({ harness, call, policy, sink }: Hook, recall: b
   if (!db || sink.trouble || !call.cwd) return undefined;
   const { endCommand } = policy.config;
   for (const listed of listSessions(db, { project: placeOf(call.cwd).project })) {
-    const { row, state } = listed;
+    const { row } = listed;
     // Resuming the previous session is the best rescue there is.
     if (row.session_id === call.sessionId) return undefined;
-    if (state === "live") continue;
+    if (listed.mayBeRunning) continue;
     const mishap = mishapOf(db, listed, endCommand);
     const key = String(row.turns);
-    if (!mishap || factsOf(db, row.id, "noticed").some((fact) => fact.key === key)) return undefined;
+    if (!mishap || factsOf(db, row.id, "noticed").some((fact) => fact.key === key)) {
+      // A session that a wrong clock dated in the future need not be the previous one.
+      if ((row.ended_at ?? "") > new Date().toISOString()) continue;
+      return undefined;
+    }
     const noticed = {
       harness: row.harness,
       session_id: row.session_id,

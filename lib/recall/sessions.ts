@@ -1,6 +1,7 @@
 // Sessions as people see them: with a title, and a state that depends on what is running now.
 import fs from "node:fs";
 import { gistOf } from "../derive/summary.js";
+import { HARNESSES } from "../harness/index.js";
 import { knownRoots } from "../harness/roots.js";
 import type { Db } from "../store/db.js";
 import { type FactOf, factsOf, hasRuns } from "../store/facts.js";
@@ -12,7 +13,7 @@ import {
   type SessionRow,
   sessionsIn,
 } from "../store/queries.js";
-import { isRunning } from "../system/process.js";
+import { type Liveness, livenessOf } from "../system/process.js";
 import type { Session, SessionState } from "../turn.js";
 import { maskText } from "./safe.js";
 
@@ -20,9 +21,14 @@ const TITLE_CHARACTERS = 100;
 /** Where a session's process cannot be told, as for Codex on Windows, it counts as live this long after its last sign. */
 const PRESUMED_LIVE_MS = 12 * 3_600_000;
 
-export interface ListedSession {
-  row: SessionRow;
+interface Standing {
   state: SessionState;
+  /** It is live, or it never ended and its process cannot be seen from here. */
+  mayBeRunning: boolean;
+}
+
+export interface ListedSession extends Standing {
+  row: SessionRow;
 }
 
 export interface SessionFilter {
@@ -31,31 +37,52 @@ export interface SessionFilter {
   without?: string;
 }
 
-/** Ids of the sessions that their harness says are running, which hooks may never have seen start. */
-export function runningSessionIds(): Set<string> {
-  return new Set(knownRoots().flatMap(({ harness, root }) => harness.runningSessions?.(root) ?? []));
+/** The sessions that their harness lists as open, which hooks may never have seen start. None is known to be gone. */
+export function openSessions(): Map<string, Liveness> {
+  const open = new Map<string, Liveness>();
+  for (const { sessionId, host } of knownRoots().flatMap(({ harness, root }) => harness.openSessions?.(root) ?? [])) {
+    const liveness = livenessOf(host);
+    if (liveness !== "gone" && open.get(sessionId) !== "running") open.set(sessionId, liveness);
+  }
+  return open;
 }
 
-function stateOf(db: Db, row: SessionRow, running: Set<string>): SessionState {
-  if (running.has(row.session_id)) return "live";
-  if (!hasRuns(db, row.id)) return "unknown";
-  const [runs, ends] = [factsOf(db, row.id, "run"), factsOf(db, row.id, "end")];
+/** `row` is undefined for a session that is not recorded. */
+export function standingOf(db: Db, sessionId: string, row: SessionRow | undefined, open = openSessions()): Standing {
+  const isHeard = row !== undefined && hasRuns(db, row.id);
+  const [runs, ends] = isHeard ? [factsOf(db, row.id, "run"), factsOf(db, row.id, "end")] : [[], []];
   const hasEnded = (run: FactOf<"run">): boolean =>
     ends.some((end) => end.at >= run.at && (end.key === run.key || !end.key || !run.key));
-  const lastSign = Date.parse([runs.at(-1)?.at ?? "", row.ended_at ?? ""].sort()[1] ?? "");
-  const isAlive = (run: FactOf<"run">): boolean =>
-    run.data ? isRunning(run.data) : Date.now() - lastSign < PRESUMED_LIVE_MS;
-  if (runs.some((run) => !hasEnded(run) && isAlive(run))) return "live";
-  const latest = runs.at(-1);
+  const isRecent = [runs.at(-1)?.at, row?.ended_at].some(
+    (at) => at && Math.abs(Date.now() - Date.parse(at)) < PRESUMED_LIVE_MS,
+  );
+  const processes = [
+    open.get(sessionId),
+    ...runs
+      .filter((run) => !hasEnded(run))
+      .map((run) => (run.data ? livenessOf(run.data) : isRecent ? "running" : undefined)),
+  ];
+  if (processes.includes("running")) return { state: "live", mayBeRunning: true };
+  if (processes.includes("unknown")) {
+    // A sandbox hides even the session that runs this command.
+    const isCalling = HARNESSES.some((harness) => harness.callingSession?.() === sessionId);
+    return { state: isCalling ? "live" : "unknown", mayBeRunning: true };
+  }
+  return { state: isHeard ? howItEnded(db, row, runs.at(-1), ends) : "unknown", mayBeRunning: false };
+}
+
+function howItEnded(db: Db, row: SessionRow, latest: FactOf<"run"> | undefined, ends: FactOf<"end">[]): SessionState {
   if (latest && !ends.some((end) => end.at >= latest.at)) return latest.data ? "died" : "unknown";
-  const isStillClosing = latest?.data && !latest.data.inferred && isRunning(latest.data);
-  return lastStatusOf(db, row.id) === "open" && !isStillClosing ? "died" : "ended";
+  if (lastStatusOf(db, row.id) !== "open") return "ended";
+  // A process that is still closing may yet write the end of its turn.
+  const closing = latest?.data && !latest.data.inferred ? livenessOf(latest.data) : "gone";
+  return ({ running: "ended", gone: "died", unknown: "unknown" } as const)[closing];
 }
 
 export function describeSession(
   db: Db,
   row: SessionRow,
-  state: SessionState = stateOf(db, row, runningSessionIds()),
+  state: SessionState = standingOf(db, row.session_id, row).state,
 ): Session {
   const { session_id, harness, project, started_at, ended_at, turns } = row;
   const details = detailsOfSession(db, row.id);
@@ -66,12 +93,12 @@ export function describeSession(
 
 /** Sessions that have turns, newest first. Most callers stop early. */
 export function* listSessions(db: Db, scope: Scope, filter: SessionFilter = {}): Generator<ListedSession> {
-  const running = runningSessionIds();
+  const open = openSessions();
   for (const row of sessionsIn(db, scope)) {
     if (row.turns === 0) continue;
-    const state = stateOf(db, row, running);
+    const { state, mayBeRunning } = standingOf(db, row.session_id, row, open);
     if ((filter.state ?? state) === state && !(filter.without && ranCommand(db, row, filter.without)))
-      yield { row, state };
+      yield { row, state, mayBeRunning };
   }
 }
 
@@ -94,10 +121,10 @@ export function ranCommand(db: Db, row: SessionRow, command: string): boolean {
 /** Why a session that is over never reached the team's memory, if it did not. */
 export function mishapOf(
   db: Db,
-  { row, state }: ListedSession,
+  { row, state, mayBeRunning }: ListedSession,
   endCommand: string | undefined,
 ): "died" | "no-end-command" | undefined {
-  if (state === "live") return undefined;
+  if (mayBeRunning) return undefined;
   if (state === "died") return "died";
   return endCommand && !ranCommand(db, row, endCommand) ? "no-end-command" : undefined;
 }

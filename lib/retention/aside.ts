@@ -6,7 +6,10 @@ import { log } from "../home/health.js";
 import { inHome } from "../home/places.js";
 import { entriesOf, readText, TEMPORARY_SUFFIX, writeAtomically } from "../system/files.js";
 import { parseObject } from "../system/json.js";
-import { identifyProcess, isRunning, type ProcessId } from "../system/process.js";
+import { identifyProcess, livenessOf, type ProcessId } from "../system/process.js";
+
+/** A `clean` that cannot be seen from here, as from a container, counts as running this long after it began. */
+const LONGEST_CLEAN_MS = 3_600_000;
 
 interface Journal {
   owner: ProcessId;
@@ -40,9 +43,15 @@ export function putBack(file: string, pid: number = process.pid): void {
   if (target !== file) log("note", `${file} was written during a clean. Its earlier content is in ${target}.`);
 }
 
+function mayStillRun(owner: ProcessId, journal: string): boolean {
+  const liveness = livenessOf(owner);
+  if (liveness !== "unknown") return liveness === "running";
+  return Date.now() - (fs.statSync(journal, { throwIfNoEntry: false })?.mtimeMs ?? 0) < LONGEST_CLEAN_MS;
+}
+
 function recover(file: string, isOwn: boolean): void {
   const journal = parseObject(readText(file) ?? "") as Journal | undefined;
-  if (journal && !isOwn && isRunning(journal.owner)) return;
+  if (journal && !isOwn && mayStillRun(journal.owner, file)) return;
   for (const original of journal?.files ?? []) putBack(original, journal?.owner.pid);
   fs.rmSync(file, { force: true });
 }
@@ -52,8 +61,9 @@ export function recoverAsides(): void {
   const folder = inHome("cleaning");
   if (!fs.existsSync(folder)) return;
   for (const { name } of entriesOf(folder)) {
-    const isBeingWritten = name.endsWith(TEMPORARY_SUFFIX) && isRunning({ pid: Number.parseInt(name, 10), start: "" });
-    if (!isBeingWritten) recover(path.join(folder, name), false);
+    const file = path.join(folder, name);
+    const writer = { pid: Number.parseInt(name, 10), start: "" };
+    if (!name.endsWith(TEMPORARY_SUFFIX) || !mayStillRun(writer, file)) recover(file, false);
   }
   if (entriesOf(folder).length === 0) fs.rmSync(folder, { recursive: true, force: true });
 }

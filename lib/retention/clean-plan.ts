@@ -6,7 +6,7 @@ import { type Changed, changedFiles } from "../capture/scan.js";
 import { type FileHeader, readBatches, START } from "../derive/batch.js";
 import { CONTINUES } from "../harness/events.js";
 import type { Root } from "../harness/roots.js";
-import { describeSession, runningSessionIds } from "../recall/sessions.js";
+import { openSessions, standingOf } from "../recall/sessions.js";
 import type { Db } from "../store/db.js";
 import { fileAt } from "../store/files.js";
 import { sessionDependencies } from "../store/maintenance.js";
@@ -29,7 +29,12 @@ export interface Candidate {
   needs: string[];
 }
 
-export type Spared = "live" | "excluded or forgotten" | "behind a symlink" | "needed by a fork that stays";
+export type Spared =
+  | "live"
+  | "perhaps running where it cannot be seen from here"
+  | "excluded or forgotten"
+  | "behind a symlink"
+  | "needed by a fork that stays";
 
 export interface CleanPlan {
   sessions: Candidate[];
@@ -83,7 +88,7 @@ export function planClean(db: Db, policy: Policy, roots: readonly Root[], scope:
     changedFiles(harness, root, new Map(), 0).map((found) => examine(db, root, found, places)),
   );
   const dependencies = groupBy(sessionDependencies(db), (it) => it.session);
-  const running = runningSessionIds();
+  const open = openSessions();
   const plan: CleanPlan = { sessions: [], spared: [] };
   const staying: Candidate[] = [];
 
@@ -118,7 +123,8 @@ export function planClean(db: Db, policy: Policy, roots: readonly Root[], scope:
     let reason: Spared | undefined;
     if (group.some((file) => file.isLinked)) reason = "behind a symlink";
     if (group.some((file) => policy.objection(file.header))) reason = "excluded or forgotten";
-    if (running.has(session.session_id) || (row && describeSession(db, row).state === "live")) reason = "live";
+    const { state, mayBeRunning } = standingOf(db, session.session_id, row, open);
+    if (mayBeRunning) reason = state === "live" ? "live" : "perhaps running where it cannot be seen from here";
     if (reason) plan.spared.push({ session, reason });
     else plan.sessions.push(session);
   }

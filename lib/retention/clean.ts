@@ -6,7 +6,7 @@ import { captureFiles } from "../capture/capture.js";
 import type { Policy } from "../capture/policy.js";
 import type { Sink } from "../capture/sink.js";
 import { harnessNamed } from "../harness/index.js";
-import { describeSession } from "../recall/sessions.js";
+import { standingOf } from "../recall/sessions.js";
 import type { Db } from "../store/db.js";
 import { fileAt, retireFile, type StoredFile } from "../store/files.js";
 import { syncToDisk } from "../store/maintenance.js";
@@ -72,7 +72,7 @@ async function deleteVerified(
 ): Promise<string | undefined> {
   // The person may have taken a while to confirm.
   const row = sessionNamed(db, session.harness, session.session_id);
-  if (row && describeSession(db, row).state === "live") return "it was resumed";
+  if (standingOf(db, session.session_id, row).mayBeRunning) return "it was resumed";
   if (session.files.some((file) => (archived.get(file)?.last_at ?? "") > session.last_at)) return "it has new records";
   try {
     for (const file of session.files) fs.renameSync(file, asideName(file));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Home } from "../support/home.js";
-import { Transcript } from "../support/transcript.js";
+import { daysAgo, Transcript } from "../support/transcript.js";
 
 /** A session in the middle of a tool call, whose process is still running. */
 function working(home, options) {
@@ -96,4 +96,12 @@ test("a session that Claude Code lists as running is live, though no hook has se
   expect(states(home.capture())).toEqual(["unknown"]);
   home.write(`.claude/sessions/${process.pid}.json`, JSON.stringify({ pid: process.pid, sessionId: session.id }));
   expect(states(home)).toEqual(["live"]);
+});
+
+test("a session dated in the future does not hide the one that died", async () => {
+  const home = new Home().install();
+  home.fire(new Transcript(home, { at: daysAgo(-400) }).turn("while the clock was wrong").payload("SessionEnd"));
+  const { session, kill } = working(home);
+  await kill();
+  expect(start(home).systemMessage).toContain(session.id.slice(0, 8));
 });

@@ -3,9 +3,9 @@ import path from "node:path";
 import { entriesOf, readText } from "../../system/files.js";
 import { asCount, asText, type Json, parseObject } from "../../system/json.js";
 import { expandPath } from "../../system/paths.js";
-import { callingProcess, identifyProcess, isRunning, type ProcessId } from "../../system/process.js";
+import { callingProcess, identifyProcess, type ProcessId, processStartedAt } from "../../system/process.js";
 import { basicHookCall } from "../common.js";
-import type { Harness, HookCall, Outcome } from "../harness.js";
+import type { Harness, HookCall, OpenSession, Outcome } from "../harness.js";
 import { readHistoryEntry } from "./history.js";
 import { agentFiles, folderName, identify, isRecord, list, owns, sessionFiles } from "./layout.js";
 import { ClaudeReader } from "./reader.js";
@@ -29,15 +29,14 @@ function hostProcess(): ProcessId | undefined {
   return pid > 0 ? identifyProcess(pid) : callingProcess();
 }
 
-/** A running session keeps `sessions/<pid>.json`. A kill leaves it behind, so the process is checked too. */
-function runningSessions(root: string): string[] {
+/** A running session keeps `sessions/<pid>.json`. A kill leaves it behind. */
+function openSessions(root: string): OpenSession[] {
   const folder = path.join(root, "sessions");
   return entriesOf(folder).flatMap((entry) => {
-    const record = (entry.isFile() && parseObject(readText(path.join(folder, entry.name)) ?? "")) || {};
-    const host = identifyProcess(asCount(record.pid));
-    const ticks = String(record.procStart ?? "");
-    const isSameProcess = !/^\d+$/.test(ticks) || process.platform !== "linux" || host.start.endsWith(`:${ticks}`);
-    return isRunning(host) && isSameProcess ? [asText(record.sessionId)] : [];
+    const record = entry.isFile() && parseObject(readText(path.join(folder, entry.name)) ?? "");
+    if (!record) return [];
+    const host = processStartedAt(asCount(record.pid), String(record.procStart ?? ""));
+    return [{ sessionId: asText(record.sessionId), host }];
   });
 }
 
@@ -65,7 +64,8 @@ export const claude: Harness = {
   obstacle,
   hookCall,
   hostProcess,
-  runningSessions,
+  openSessions,
+  callingSession: () => process.env.CLAUDE_CODE_SESSION_ID,
   memoryPaths: (root, project) => [path.join(root, "projects", folderName(project), "memory")],
   retention,
   resumeCommands: (file) => [["claude", "--resume", file.session_id]],
