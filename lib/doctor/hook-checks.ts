@@ -5,6 +5,7 @@ import { harnessNamed } from "../harness/index.js";
 import { readHealth } from "../home/health.js";
 import type { Install } from "../home/installs.js";
 import { harnessesPresent } from "../install/install.js";
+import { isRuntimeDamaged } from "../install/runtime.js";
 import { ownHooks } from "../install/settings-file.js";
 import type { Trouble } from "../store/open.js";
 import { errorMessage } from "../system/errors.js";
@@ -61,7 +62,9 @@ function checkInstall(install: Install): Finding {
     timeout: PROBE_TIMEOUT_MS,
   });
   const answer = parseObject(stdout ?? "");
-  if (!answer) return problem(`the hooks in ${where} do not run: their runtime or Node is missing`);
+  if (!answer || !("trouble" in answer))
+    return problem(`the hooks in ${where} do not run: their runtime is missing or damaged, or Node is gone`);
+  if (isRuntimeDamaged()) return problem(`the runtime of the hooks in ${where} is damaged`);
   if ((answer.trouble as Trouble) === "addon")
     return problem("the hooks cannot load SQLite, and record to the JSON fallback");
   const obstacle = harness.obstacle?.(install.root, settings.file);

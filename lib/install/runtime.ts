@@ -8,20 +8,12 @@ import os from "node:os";
 import path from "node:path";
 import type { HookName } from "../harness/harness.js";
 import { homeFolder, inHome } from "../home/places.js";
-import { addonPath, isAddonUsable } from "../store/open.js";
+import { isAddonUsable } from "../store/open.js";
 import { ADDON_FILE, BUILD_FOLDER, type BuildInfo, buildInfo, CLI_SCRIPT } from "../system/build.js";
-import { writeCodeCaches } from "../system/code-cache.js";
-import {
-  entriesOf,
-  makePrivateFolder,
-  PRIVATE_FILE,
-  PRIVATE_FOLDER,
-  readText,
-  temporaryName,
-  writeAtomically,
-} from "../system/files.js";
+import { entriesOf, PRIVATE_FOLDER, readText, writeAtomically } from "../system/files.js";
 import { shellWord } from "../system/shell.js";
 import { versionRank } from "../system/version.js";
+import { isCopyOf, isSound, ownFiles, writeCopy } from "./runtime-files.js";
 
 const IS_WINDOWS = process.platform === "win32";
 const OWN_HOOK = /[\\/]runtime[\\/]hook\.(?:sh|cjs)['"]? (?:stop|session-end|pre-compact|session-start) \w+/;
@@ -49,26 +41,68 @@ export function isOwnHookCommand(command: string): boolean {
   return OWN_HOOK.test(command);
 }
 
+/** A hook always exits with 0. So when it does not, it could not start, and its launcher must speak for it. */
+const CANNOT_START = "The hooks cannot start: their runtime is damaged, or Node is missing.";
+const CANNOT_START_NOTICE = JSON.stringify({
+  systemMessage: `Session Recorder: recording has been failing. ${CANNOT_START} Run "session-recorder doctor --fix".`,
+});
+
 function launcherText(script: string, isHook: boolean): string {
-  if (IS_WINDOWS)
-    return `process.env.SESSION_RECORDER_HOME ||= ${JSON.stringify(homeFolder())};\nrequire(${JSON.stringify(script)});\n`;
-  return [
+  return `${(IS_WINDOWS ? nodeLauncher : shellLauncher)(script, isHook).join("\n")}\n`;
+}
+
+function shellLauncher(script: string, isHook: boolean): string[] {
+  const start = [
     "#!/bin/sh",
     "# Written by session-recorder install.",
     `node=${shellWord(process.execPath)}`,
     '[ -x "$node" ] || node=node',
     `[ -n "$SESSION_RECORDER_HOME" ] || export SESSION_RECORDER_HOME=${shellWord(homeFolder())}`,
-    // A project's NODE_OPTIONS can break Node, and extra certificates double its start-up.
-    isHook ? "unset NODE_OPTIONS NODE_EXTRA_CA_CERTS" : "unset NODE_EXTRA_CA_CERTS",
-    `exec "$node" ${shellWord(script)} "$@"`,
-    "",
-  ].join("\n");
+  ];
+  const run = `"$node" ${shellWord(script)} "$@"`;
+  // A project's NODE_OPTIONS can break Node, and extra certificates double its start-up.
+  if (!isHook) return [...start, "unset NODE_EXTRA_CA_CERTS", `exec ${run}`];
+  return [
+    ...start,
+    "unset NODE_OPTIONS NODE_EXTRA_CA_CERTS",
+    run,
+    "# The other codes mean that the hook was told to stop: SIGHUP, SIGINT, SIGKILL, SIGTERM.",
+    "case $? in 0 | 129 | 130 | 137 | 143) exit 0 ;; esac",
+    `[ "$1" != session-start ] || echo ${shellWord(CANNOT_START_NOTICE)}`,
+    "umask 077",
+    // Each line replaces the last, since nothing would trim a log while no hook runs.
+    `echo ${shellWord(CANNOT_START)} >"$SESSION_RECORDER_HOME/${path.basename(inHome("cannotStart"))}"`,
+  ];
+}
+
+function nodeLauncher(script: string, isHook: boolean): string[] {
+  const start = `process.env.SESSION_RECORDER_HOME ||= ${JSON.stringify(homeFolder())};`;
+  const run = `require(${JSON.stringify(script)});`;
+  if (!isHook) return [start, run];
+  return [
+    start,
+    'process.on("exit", (code) => {',
+    "  if (code === 0) return;",
+    "  process.exitCode = 0;",
+    `  if (process.argv[2] === "session-start") require("fs").writeSync(1, ${JSON.stringify(CANNOT_START_NOTICE)});`,
+    `  require("fs").writeFileSync(${JSON.stringify(inHome("cannotStart"))}, ${JSON.stringify(CANNOT_START)});`,
+    "});",
+    run,
+  ];
 }
 
 /** The folder of the build that hooks run now. */
 function activeRuntime(): string | undefined {
   const name = /[\\/](build-[\w.-]+)[\\/]+hook\.cjs/.exec(readText(launcher("hook")) ?? "")?.[1];
   return name && path.join(inHome("runtime"), name);
+}
+
+/** Whether any file that the hooks run from is missing, or has changed since it was installed. */
+export function isRuntimeDamaged(): boolean {
+  const folder = activeRuntime();
+  // Another version may keep other checksums, or none.
+  const isOtherBuild = folder && !path.basename(folder).startsWith(`build-${ownBuild().id}-`);
+  return !folder || (!isOtherBuild && !isSound(folder));
 }
 
 function ownBuild(): BuildInfo {
@@ -80,30 +114,12 @@ function ownBuild(): BuildInfo {
 /** Copies this build beside the store and points the launchers at it. Hooks that fire meanwhile run the old one. */
 export function installRuntime(): void {
   const previous = activeRuntime();
-  const addon = isAddonUsable() ? addonPath() : undefined;
-  const name = `build-${ownBuild().id}-${process.version}${addon ? "" : "-no-addon"}`;
-  const files = new Map(
-    entriesOf(BUILD_FOLDER)
-      .filter((it) => !it.name.endsWith(".cache"))
-      .map((it) => [it.name, path.join(BUILD_FOLDER, it.name)]),
-  );
-  if (addon) files.set(ADDON_FILE, addon);
-  const isIntact = (folder: string): boolean =>
-    [...files].every(
-      ([file, source]) =>
-        fs.existsSync(path.join(folder, file)) &&
-        fs.readFileSync(source).equals(fs.readFileSync(path.join(folder, file))),
-    );
-
+  const files = ownFiles();
+  const name = `build-${ownBuild().id}-${process.version}${files.has(ADDON_FILE) ? "" : "-no-addon"}`;
   let folder = previous && path.basename(previous).startsWith(name) ? previous : path.join(inHome("runtime"), name);
-  if (!isIntact(folder)) {
+  if (!isCopyOf(files, folder)) {
     if (fs.existsSync(folder)) folder = path.join(inHome("runtime"), `${name}-${Date.now()}`);
-    const staging = temporaryName(folder);
-    makePrivateFolder(staging);
-    for (const [file, source] of files)
-      fs.writeFileSync(path.join(staging, file), fs.readFileSync(source), { mode: PRIVATE_FILE, flush: true });
-    writeCodeCaches(staging, PRIVATE_FILE);
-    fs.renameSync(staging, folder);
+    writeCopy(files, folder);
   }
   fs.chmodSync(homeFolder(), PRIVATE_FOLDER);
   writeAtomically(launcher("hook"), launcherText(path.join(folder, "hook.cjs"), true));
