@@ -3,21 +3,27 @@
 import path from "node:path";
 import { crc32 } from "node:zlib";
 import { type ByteSource, readBatches, START } from "../derive/batch.js";
+import { banOn } from "../home/never.js";
 import { archivedSource, crcOfPrefix, insertChunk } from "../store/archive.js";
-import { type Chunk, pack, unpack } from "../store/chunk.js";
-import { applyFindings, commitFact, sessionRow } from "../store/commit.js";
+import { type Chunk, pack } from "../store/chunk.js";
+import { applyFindings, commitFact, sessionRow, writeAndSettle } from "../store/commit.js";
+import { sessionKey } from "../store/contents.js";
 import type { Db } from "../store/db.js";
 import type { Fact } from "../store/facts.js";
 import {
   fileAt,
+  fileById,
   filesOfSession,
   insertFile,
+  type Owner,
   retireFile,
   type StoredFile,
   type Tracked,
   updateFile,
 } from "../store/files.js";
+import { deleteFile, hasHoles } from "../store/holes.js";
 import type { Touched } from "../store/settle.js";
+import { groupBy } from "../system/text.js";
 import { headerIn } from "./capture.js";
 import type { Policy } from "./policy.js";
 
@@ -26,97 +32,175 @@ export interface Unpacked {
   bytes: Buffer;
 }
 
-/** Throws on a damaged chunk. */
-export function unpacked(chunk: Chunk): Unpacked {
-  return { chunk, bytes: unpack(chunk) };
+export interface MergeOptions {
+  /** The text comes from this store's own past, so an exclusion that was added since does not apply. */
+  isAlreadyRecorded?: boolean;
+  /** Paths that the source knows as separate files, though they may be alike: a session in two config folders. */
+  separatePaths?: ReadonlySet<string>;
 }
 
-/** Returns false where the chunk continues bytes that the store does not have. */
-export function absorbChunk(
-  db: Db,
-  policy: Policy,
-  incoming: Tracked,
-  { chunk, bytes }: Unpacked,
-  touched: Touched,
-): boolean {
-  if (policy.objection(incoming)) return true;
-  const end = chunk.start + chunk.length;
-  // A file that was archived before its first line was whole may be under another session id.
-  const unidentified = [fileAt(db, incoming.path)].flatMap((file) =>
-    file?.parsed === 0 && file.session_id !== incoming.session_id ? file : [],
-  );
-  const sharingItsStart = [...unidentified, ...filesOfSession(db, incoming.harness, incoming.session_id)]
-    .filter((file) => isSameFile(file, incoming) && file.size >= chunk.start)
-    .filter((file) => crcOfPrefix(db, file, chunk.start) === chunk.crc_before)
-    .reverse();
-  const agreeing = sharingItsStart.filter((file) => {
-    const overlap = Math.min(file.size, end);
-    return (
-      overlap === chunk.start ||
-      crcOfPrefix(db, file, overlap) === crc32(bytes.subarray(0, overlap - chunk.start), chunk.crc_before)
-    );
+/** Runs `work` in one transaction. The policy is read under its lock, so a `forget` that came first is never undone. */
+export function merging<T>(db: Db, policy: Policy, options: MergeOptions, work: (merge: Merge) => T): T {
+  return writeAndSettle(db, (touched) => {
+    policy.refresh();
+    return work(new Merge(db, policy, options, touched));
   });
-  if (agreeing.some((file) => file.size >= end)) return true;
-  const [target] = agreeing;
-  const base = target ?? sharingItsStart[0];
-  if (!base && chunk.start > 0) return false;
+}
 
-  const earlier = base && archivedSource(db, base);
-  const source: ByteSource = {
-    size: end,
-    read(from, to) {
-      const own = bytes.subarray(Math.max(0, from - chunk.start), Math.max(0, to - chunk.start));
-      return earlier && from < chunk.start ? Buffer.concat([earlier.read(from, Math.min(to, chunk.start)), own]) : own;
-    },
-  };
-  extend(db, policy, { incoming, chunk, source, target }, touched);
-  return true;
+export class Merge {
+  private readonly db: Db;
+  private readonly policy: Policy;
+  private readonly options: MergeOptions;
+  private readonly touched: Touched;
+  /** The ids of each session's files, by base name. A session can have thousands. */
+  private readonly files = new Map<string, Map<string, number[]>>();
+
+  constructor(db: Db, policy: Policy, options: MergeOptions, touched: Touched) {
+    this.db = db;
+    this.policy = policy;
+    this.options = options;
+    this.touched = touched;
+  }
+
+  /** Returns false where the chunk continues bytes that the store does not have. */
+  addChunk(incoming: Tracked, { chunk, bytes }: Unpacked): boolean {
+    const { db } = this;
+    if (this.isRefused(incoming)) return true;
+    const end = chunk.start + chunk.length;
+    const sharingItsStart = this.versionsOf(incoming)
+      .filter((file) => file.size >= chunk.start && crcOfPrefix(db, file, chunk.start) === chunk.crc_before)
+      .reverse();
+    const agreeing = sharingItsStart.filter((file) => {
+      const overlap = Math.min(file.size, end);
+      return (
+        overlap === chunk.start ||
+        crcOfPrefix(db, file, overlap) === crc32(bytes.subarray(0, overlap - chunk.start), chunk.crc_before)
+      );
+    });
+    if (agreeing.some((file) => file.size >= end)) return true;
+    const [target] = agreeing;
+    const base = target ?? sharingItsStart[0];
+    if (!base && chunk.start > 0) return false;
+
+    const earlier = base && archivedSource(db, base);
+    const source: ByteSource = {
+      size: end,
+      read(from, to) {
+        const own = bytes.subarray(Math.max(0, from - chunk.start), Math.max(0, to - chunk.start));
+        return earlier && from < chunk.start
+          ? Buffer.concat([earlier.read(from, Math.min(to, chunk.start)), own])
+          : own;
+      },
+    };
+    this.extend(incoming, { chunk, source, target });
+    return true;
+  }
+
+  /** Adds a file that has holes as a generation of its own, which nothing ever extends. */
+  addFileWithHoles(incoming: Tracked, chunks: Iterable<Chunk>): void {
+    const { db } = this;
+    if (this.isRefused(incoming)) return;
+    const session = sessionRow(db, incoming.harness, incoming.session_id);
+    // With no ctime and no inode, a transcript that is still on disk is compared in full, and archived afresh.
+    const file = { ...incoming, ...START, ctime: 0, inode: 0 };
+    const id = insertFile(db, session, file, !fileAt(db, file.path));
+    let size = 0;
+    for (const chunk of chunks) {
+      insertChunk(db, id, chunk);
+      size += chunk.length;
+    }
+    const findings = [];
+    for (const batch of readBatches(file, archivedSource(db, { id, size }), START)) {
+      if (this.policy.bansAsFork(file.session_id, batch)) return void deleteFile(db, id);
+      updateFile(db, id, session, { ...file, ...batch.to });
+      findings.push({ ...batch, bytes: undefined });
+    }
+    for (const found of findings) applyFindings(db, session, id, found, this.touched);
+  }
+
+  /** `owner` says where the fact's session ran, if the fact itself does not. */
+  addFact(fact: Fact, owner?: Owner): void {
+    const { cwd, project } = fact.kind === "prompt" || fact.kind === "turn" ? fact.data : (owner ?? NOWHERE);
+    if (!this.isRefused({ session_id: fact.session_id, cwd, project }) && !banOn(this.policy.never, fact.key))
+      commitFact(this.db, fact, this.touched);
+  }
+
+  private isRefused(owner: Owner): boolean {
+    return this.policy.objection(owner, this.options) !== undefined;
+  }
+
+  /** The stored files that may be this one at another time. */
+  private versionsOf(incoming: Tracked): StoredFile[] {
+    const { db } = this;
+    const isSeparate = (file: StoredFile): boolean =>
+      file.path !== incoming.path && [file, incoming].every(({ path }) => this.options.separatePaths?.has(path));
+    // A file that was archived before its first line was whole may be under another session id.
+    const unidentified = [fileAt(db, incoming.path)].flatMap((file) =>
+      file?.parsed === 0 && file.session_id !== incoming.session_id ? file : [],
+    );
+    return [...unidentified, ...this.namesakesOf(incoming).flatMap((id) => fileById(db, id) ?? [])].filter(
+      (file) => isSameFile(file, incoming) && !isSeparate(file) && !hasHoles(db, file.id),
+    );
+  }
+
+  /** The list is this merge's own, so an id that is pushed to it is remembered. */
+  private namesakesOf(file: Tracked): number[] {
+    let byName = this.files.get(sessionKey(file));
+    if (!byName) {
+      const groups = groupBy(filesOfSession(this.db, file.harness, file.session_id), baseName);
+      byName = new Map([...groups].map(([name, group]) => [name, group.map(({ id }) => id)]));
+      this.files.set(sessionKey(file), byName);
+    }
+    const ids = byName.get(baseName(file)) ?? [];
+    byName.set(baseName(file), ids);
+    return ids;
+  }
+
+  private extend(incoming: Tracked, { chunk, source, target }: Extension): void {
+    const { db } = this;
+    const header = headerIn(incoming);
+    const session = sessionRow(db, header.harness, header.session_id);
+    const occupant = fileAt(db, header.path);
+    let id = target?.id;
+    for (const batch of readBatches(header, source, target ?? START)) {
+      if (this.policy.bansAsFork(header.session_id, batch)) return;
+      // No ctime matches 0, so the next capture compares the file on disk with these bytes.
+      const file = {
+        ...header,
+        ...batch.to,
+        born: target?.born ?? incoming.born,
+        mtime: incoming.mtime,
+        ctime: 0,
+        inode: incoming.inode,
+      };
+      if (id === undefined) id = insertFile(db, session, file, (occupant?.mtime ?? 0) <= incoming.mtime);
+      else {
+        if (target?.current && occupant && occupant.id !== id) retireFile(db, header.path);
+        updateFile(db, id, session, file);
+      }
+      if (!this.namesakesOf(file).includes(id)) this.namesakesOf(file).push(id);
+      const isWholeChunk = batch.from.size === chunk.start && batch.bytes.length === chunk.length;
+      const span = { start: batch.from.size, crc_before: batch.from.crc, crc: batch.to.crc };
+      insertChunk(db, id, isWholeChunk ? chunk : pack(span, batch.bytes));
+      applyFindings(db, session, id, batch, this.touched);
+    }
+  }
+}
+
+const NOWHERE = { cwd: null, project: null };
+
+function baseName(file: Tracked): string {
+  return path.posix.basename(file.name);
 }
 
 /** A transcript keeps its name when it moves. A side file's name says little, so it must be in the same place. */
-function isSameFile(file: StoredFile, incoming: Tracked): boolean {
-  if (file.name === incoming.name) return true;
-  return file.role !== "side" && file.size > 0 && path.posix.basename(file.name) === path.posix.basename(incoming.name);
+export function isSameFile(file: Tracked, other: Tracked): boolean {
+  return file.name === other.name || (file.role !== "side" && file.size > 0 && baseName(file) === baseName(other));
 }
 
 interface Extension {
-  incoming: Tracked;
   chunk: Chunk;
   source: ByteSource;
   /** The file to append to. Without one, a new generation begins. */
   target: StoredFile | undefined;
-}
-
-function extend(db: Db, policy: Policy, { incoming, chunk, source, target }: Extension, touched: Touched): void {
-  const header = headerIn(incoming);
-  const session = sessionRow(db, header.harness, header.session_id);
-  const occupant = fileAt(db, header.path);
-  let id = target?.id;
-  for (const batch of readBatches(header, source, target ?? START)) {
-    if (policy.bansAsFork(header.session_id, batch)) return;
-    // No ctime matches 0, so the next capture compares the file on disk with these bytes.
-    const file = {
-      ...header,
-      ...batch.to,
-      born: target?.born ?? incoming.born,
-      mtime: incoming.mtime,
-      ctime: 0,
-      inode: incoming.inode,
-    };
-    if (id === undefined) id = insertFile(db, session, file, (occupant?.mtime ?? 0) <= incoming.mtime);
-    else {
-      if (target?.current && occupant && occupant.id !== id) retireFile(db, header.path);
-      updateFile(db, id, session, file);
-    }
-    const isWholeChunk = batch.from.size === chunk.start && batch.bytes.length === chunk.length;
-    const span = { start: batch.from.size, crc_before: batch.from.crc, crc: batch.to.crc };
-    insertChunk(db, id, isWholeChunk ? chunk : pack(span, batch.bytes));
-    applyFindings(db, session, id, batch, touched);
-  }
-}
-
-export function absorbFact(db: Db, policy: Policy, fact: Fact, touched: Touched): void {
-  const place = fact.kind === "prompt" ? fact.data : { cwd: null, project: null };
-  if (!policy.objection({ session_id: fact.session_id, cwd: place.cwd, project: place.project }))
-    commitFact(db, fact, touched);
 }

@@ -2,14 +2,14 @@ import fs from "node:fs";
 import path from "node:path";
 import { log } from "../home/health.js";
 import { inHome } from "../home/places.js";
-import { writeAndSettle } from "../store/commit.js";
+import { unpackIfSound } from "../store/chunk.js";
 import type { Db } from "../store/db.js";
 import type { Fact } from "../store/facts.js";
 import { clearFallbackCursors, type FallbackRecord, fallbackBatches, readFallbackBatch } from "../store/fallback.js";
 import type { Tracked } from "../store/files.js";
 import { syncToDisk } from "../store/maintenance.js";
 import { makePrivateFolder, unlessMissing } from "../system/files.js";
-import { absorbChunk, absorbFact, type Unpacked, unpacked } from "./absorb.js";
+import { merging, type Unpacked } from "./absorb.js";
 import type { Policy } from "./policy.js";
 
 /** Reads the fallback's batches into a store. Returns them, each with whether all of it went in. */
@@ -18,14 +18,13 @@ export async function replayFallback(db: Db, policy: Policy): Promise<Map<string
   const replay = async (batch: string): Promise<void> => {
     const records = await readFallbackBatch(batch).catch(() => undefined);
     const sound = records?.flatMap(ifSound) ?? [];
-    const absorbed = writeAndSettle(db, (touched) => {
-      policy.refresh();
-      return sound.filter((record) => {
-        if (!("fact" in record)) return absorbChunk(db, policy, record.file, record, touched);
-        absorbFact(db, policy, record.fact, touched);
+    const absorbed = merging(db, policy, {}, (merge) =>
+      sound.filter((record) => {
+        if (!("fact" in record)) return merge.addChunk(record.file, record);
+        merge.addFact(record.fact);
         return true;
-      });
-    });
+      }),
+    );
     replayed.set(batch, absorbed.length === records?.length);
   };
   for (const batch of fallbackBatches()) await replay(batch);
@@ -35,11 +34,9 @@ export async function replayFallback(db: Db, policy: Policy): Promise<Map<string
 }
 
 function ifSound(record: FallbackRecord): ({ fact: Fact } | (Unpacked & { file: Tracked }))[] {
-  try {
-    return ["fact" in record ? record : { file: record.file, ...unpacked(record.chunk) }];
-  } catch {
-    return [];
-  }
+  if ("fact" in record) return [record];
+  const bytes = unpackIfSound(record.chunk);
+  return bytes ? [{ ...record, bytes }] : [];
 }
 
 /** Moves the fallback into SQLite. A batch is deleted only once the store is on disk, so a kill merely repeats it. */

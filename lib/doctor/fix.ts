@@ -1,24 +1,42 @@
 // Mends what the checks found, as far as a program can.
 import fs from "node:fs";
+import { filesNamed } from "../capture/backfill.js";
+import { captureFiles, type Found } from "../capture/capture.js";
 import { Policy } from "../capture/policy.js";
-import { mark } from "../home/health.js";
+import { harnessNamed } from "../harness/index.js";
+import { clearAlarm, mark } from "../home/health.js";
 import { readInstalls } from "../home/installs.js";
 import { homeFolder } from "../home/places.js";
 import { register } from "../install/install.js";
 import { Recorder } from "../recorder.js";
-import { salvage, setStoreAside } from "../retention/salvage.js";
-import { openStore } from "../store/open.js";
+import { lossesIn, namedSessions } from "../retention/losses.js";
+import { mendHoles } from "../retention/mend.js";
+import { salvage, setStoreAside, unsalvagedStores } from "../retention/salvage.js";
+import type { Db } from "../store/db.js";
+import { filesWithHoles } from "../store/holes.js";
+import { missingTranscripts, rewriteInventory } from "../store/inventory.js";
+import { migrate } from "../store/migrations.js";
+import { asStoreError, openStore } from "../store/open.js";
+import { countTurns } from "../store/queries.js";
 import { errorMessage } from "../system/errors.js";
 import { PRIVATE_FOLDER } from "../system/files.js";
-import { counted } from "../system/text.js";
+import { counted, distinct } from "../system/text.js";
 import type { Finding } from "./finding.js";
 
 const LOCK_WAIT_MS = 10_000;
 
-/** Returns what it did, a sentence each. */
-export async function fix(findings: readonly Finding[]): Promise<string[]> {
+export interface Fixed {
+  /** What it did and what it found lost, a sentence each. */
+  done: string[];
+  /** The ids of the sessions that are gone, or lack bytes, after a salvage or an emptied store. */
+  lost: string[];
+  wasStoreReplaced: boolean;
+}
+
+export async function fix(findings: readonly Finding[]): Promise<Fixed> {
   const remedies = new Set(findings.map((finding) => finding.remedy));
-  const done: string[] = [];
+  const fixed: Fixed = { done: [], lost: [], wasStoreReplaced: false };
+  const { done } = fixed;
   if (remedies.has("permissions")) {
     fs.chmodSync(homeFolder(), PRIVATE_FOLDER);
     done.push("Made the store's folder private.");
@@ -29,37 +47,79 @@ export async function fix(findings: readonly Finding[]): Promise<string[]> {
     done.push(problem ?? `Installed the hooks for ${harness.label} again.`);
   }
   try {
-    if (remedies.has("replace-store")) done.push(...replaceStore());
-    if (remedies.has("replace-store") || remedies.has("catch-up")) done.push(...(await catchUp()));
+    if (remedies.has("replace-store") || remedies.has("catch-up"))
+      await mendStore(fixed, remedies.has("replace-store"));
   } catch (error) {
-    done.push(errorMessage(error));
+    done.push(errorMessage(asStoreError(error) ?? error));
   }
-  return done;
+  return fixed;
 }
 
-function replaceStore(): string[] {
+async function mendStore(fixed: Fixed, isDamaged: boolean): Promise<void> {
+  // Read first: settings that cannot be parsed must stop this before the store is moved.
   const policy = new Policy();
-  const damaged = setStoreAside();
-  const db = openStore({ waitMs: LOCK_WAIT_MS });
+  if (isDamaged) fixed.done.push(`Set the damaged store aside as ${setStoreAside()}.`);
+  for (const file of unsalvagedStores()) salvageInto(fixed, policy, file);
+  await catchUp(fixed);
+}
+
+function salvageInto(fixed: Fixed, policy: Policy, file: string): void {
+  const db = openStore({ waitMs: LOCK_WAIT_MS, upgrade: migrate });
   try {
-    const { whole, partial } = salvage(db, policy, damaged);
-    return [
-      `Set the damaged store aside as ${damaged}.`,
-      `Salvaged ${counted(whole, "file")} whole and ${partial} in part.`,
-    ];
+    const { sessionsWithLostFacts: unsure, namelessFiles } = salvage(db, policy, file);
+    const { turns, sessions } = countTurns(db, {});
+    fixed.wasStoreReplaced = true;
+    fixed.done.push(`Salvaged ${counted(turns, "turn")} in ${counted(sessions, "session")}.`);
+    if (unsure.length > 0)
+      fixed.done.push(`Lost what hooks had noted about ${namedSessions(unsure)}, such as a title or how it ended.`);
+    if (namelessFiles > 0)
+      fixed.done.push(`Left out ${counted(namelessFiles, "file")} whose name and session can no longer be read.`);
   } finally {
     db.close();
   }
 }
 
-async function catchUp(): Promise<string[]> {
+async function catchUp(fixed: Fixed): Promise<void> {
   const problems: string[] = [];
   const recorder = await Recorder.open((message) => problems.push(message));
   try {
-    if (!(await recorder.catchUp()) || recorder.sink.trouble) return problems;
+    const isCaughtUp = await recorder.catchUp();
+    const { sink, policy } = recorder;
+    if (sink.db && !sink.trouble) await captureFiles(sink, policy, lostFilesOnDisk(sink.db));
+    if (sink.db && !sink.trouble) settleLosses(sink.db, fixed);
+    if (!isCaughtUp || sink.trouble) return void fixed.done.push(...problems);
     mark("lastSuccess");
-    return ["Recorded everything that was waiting."];
+    if (fixed.lost.length === 0) fixed.done.push("Recorded everything that was waiting.");
   } finally {
     recorder.close();
   }
+}
+
+/** They were recorded once, so they are recorded again even where no install covers them. */
+function lostFilesOnDisk(db: Db): Found[] {
+  const missing = distinct(missingTranscripts(db).map(({ path }) => path)).flatMap((path) => {
+    try {
+      return filesNamed([path]);
+    } catch {
+      return [];
+    }
+  });
+  return [...missing, ...filesWithHoles(db).map(({ harness, path }) => ({ harness: harnessNamed(harness), path }))];
+}
+
+/** Names what is lost for good. From then on it is no longer a problem to be mended. */
+function settleLosses(db: Db, fixed: Fixed): void {
+  const mended = mendHoles(db);
+  if (mended.length > 0) fixed.done.push(`Archived ${namedSessions(mended)} afresh from disk.`);
+  const gone = distinct(missingTranscripts(db).map(({ session_id }) => session_id));
+  const losses = [
+    ...gone.map((session_id) => ({ session_id, text: "the whole session was lost" })),
+    ...(fixed.wasStoreReplaced ? lossesIn(db) : []),
+  ];
+  for (const { session_id, text } of losses) {
+    fixed.done.push(`${session_id}: ${text}.`);
+    fixed.lost.push(session_id);
+  }
+  rewriteInventory(db, []);
+  clearAlarm();
 }

@@ -2,39 +2,33 @@ import fs from "node:fs";
 import prettyBytes from "pretty-bytes";
 import type { Sink } from "../capture/sink.js";
 import { homeFolder, inHome } from "../home/places.js";
-import { archivedPieces } from "../store/archive.js";
+import { namedSessions } from "../retention/losses.js";
 import type { Db } from "../store/db.js";
 import { fallbackBatches } from "../store/fallback.js";
 import { allFiles, type StoredFile } from "../store/files.js";
-import { structuralFault, syncToDisk } from "../store/maintenance.js";
-import { asStoreError } from "../store/open.js";
+import { syncToDisk } from "../store/maintenance.js";
+import { asStoreError, openReadOnly } from "../store/open.js";
 import { countTurns } from "../store/queries.js";
+import { damagedFiles, faultInRows, structuralFault } from "../store/verify.js";
 import { filesUnder } from "../system/files.js";
 import { shortPath } from "../system/paths.js";
 import { counted } from "../system/text.js";
 import { FIX, type Finding } from "./finding.js";
+import { checkBackup, checkLosses } from "./loss-checks.js";
 import { checkParsing } from "./parsing-checks.js";
 
 export async function checkStore(sink: Sink): Promise<Finding[]> {
   const { db } = sink;
   try {
+    const hidden = sink.trouble?.trouble === "outdated" ? await faultInOutdatedStore() : undefined;
+    if (hidden) return [damageFinding(hidden)];
     if (!db || sink.trouble) throw sink.trouble;
     // Only a write shows a lock or a read-only disk.
     syncToDisk(db);
-    const fault = structuralFault(db);
-    if (fault)
-      return [
-        {
-          check: "Store",
-          level: "problem",
-          text: `${inHome("store")} is damaged: ${fault}`,
-          cure: FIX,
-          remedy: "replace-store",
-        },
-      ];
+    const fault = structuralFault(db) ?? faultInRows(db) ?? (await faultInArchive(db));
+    if (fault) return [damageFinding(fault)];
     const files = allFiles(db);
-    for await (const piece of archivedPieces(db, files)) void piece;
-    return [describeStore(db, files), checkParsing(files)];
+    return [describeStore(db, files), ...checkLosses(db), checkBackup(db), checkParsing(files)];
   } catch (error) {
     const trouble = asStoreError(error);
     if (!trouble) throw error;
@@ -43,6 +37,26 @@ export async function checkStore(sink: Sink): Promise<Finding[]> {
       trouble.trouble === "damaged" ? "replace-store" : trouble.trouble === "outdated" ? "catch-up" : undefined;
     return [{ check: "Store", level: "problem", text, cure: cure.join(" ") || "Unset it.", remedy }];
   }
+}
+
+function damageFinding(fault: string): Finding {
+  const text = `${inHome("store")} is damaged: ${fault}`;
+  return { check: "Store", level: "problem", text, cure: FIX, remedy: "replace-store" };
+}
+
+/** Damage would stop the upgrade, and can itself make a store look outdated. */
+async function faultInOutdatedStore(): Promise<string | undefined> {
+  const db = openReadOnly(inHome("store"));
+  try {
+    return structuralFault(db) ?? (await faultInArchive(db));
+  } finally {
+    db.close();
+  }
+}
+
+async function faultInArchive(db: Db): Promise<string | undefined> {
+  const damaged = await damagedFiles(db);
+  return damaged.length > 0 ? `bytes of ${namedSessions(damaged)} cannot be read` : undefined;
 }
 
 function describeStore(db: Db, files: StoredFile[]): Finding {

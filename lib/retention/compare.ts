@@ -5,7 +5,7 @@ import type { Db } from "../store/db.js";
 /** How a file on disk relates to an archived one. `shorter` and `longer` agree as far as both go. */
 export type Comparison = "same" | "shorter" | "longer" | "different";
 
-/** Reads the archive back and compares every byte. */
+/** Reads the archive back and compares every byte. It throws where some of them are damaged or lost. */
 export async function compareWithArchive(db: Db, file: ArchivedFile, path: string): Promise<Comparison> {
   const disk = openOnDisk(path);
   if (!disk) return "different";

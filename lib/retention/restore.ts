@@ -6,9 +6,10 @@ import { NEWLINE } from "../derive/lines.js";
 import type { FreshnessMark, Harness } from "../harness/harness.js";
 import { harnessNamed } from "../harness/index.js";
 import { knownRoots } from "../harness/roots.js";
-import { archivedPieces, crcOfPrefix } from "../store/archive.js";
+import { archivedPieces, crcOfPrefix, lossError } from "../store/archive.js";
 import type { Db } from "../store/db.js";
 import { filesOfSession, type StoredFile } from "../store/files.js";
+import { hasHoles } from "../store/holes.js";
 import { sessionDependencies } from "../store/maintenance.js";
 import { turnsInFile } from "../store/parts.js";
 import { type SessionRow, sessionNamed } from "../store/queries.js";
@@ -16,6 +17,7 @@ import { errorMessage } from "../system/errors.js";
 import { isWithin, makePrivateFolder, PRIVATE_FILE, realPath, temporaryName } from "../system/files.js";
 import { counted, groupBy } from "../system/text.js";
 import { CONCURRENCY, compareWithArchive } from "./compare.js";
+import { describeHoles, describeLostTranscript, incompleteFiles } from "./losses.js";
 
 export interface Restored {
   row: SessionRow;
@@ -51,6 +53,8 @@ export function restore(db: Db, rows: readonly SessionRow[], to: string | undefi
     const files = filesOfSession(db, row.harness, row.session_id);
     const ownRoots = roots.filter(({ harness }) => harness.name === row.harness).map(({ root }) => root);
     try {
+      const lost = describeLostTranscript(db, row, files);
+      if (lost) result.problems.push(`Its turns can still be read, but ${lost}.`);
       await (to ? writeOut(db, files, to, result) : putInPlace(db, files, { roots: ownRoots, onDisk }, result));
     } catch (error) {
       result.problems.push(errorMessage(error));
@@ -60,23 +64,34 @@ export function restore(db: Db, rows: readonly SessionRow[], to: string | undefi
   return pMap(rows, restoreOne, { concurrency: CONCURRENCY });
 }
 
-/** Each file that the session had, as its generations, the newest last. */
-function lineages(files: StoredFile[]): StoredFile[][] {
+/** Each file that the session had, as its generations, the newest last. `folderOf` keeps files of one name apart. */
+function lineages(files: StoredFile[], folderOf: (file: StoredFile) => string = () => ""): StoredFile[][] {
+  const placeOf = (file: StoredFile): string => path.join(folderOf(file), file.name);
+  const shortPlaceOf = (file: StoredFile): string => path.join(folderOf(file), path.basename(file.name));
   const latest = files.filter((file) => file.current);
+  const places = new Set(latest.map(placeOf));
   // A generation from before a move has the old folder in its name.
+  const moved = new Map(latest.toReversed().map((file) => [shortPlaceOf(file), placeOf(file)]));
   const heirOf = (file: StoredFile): string =>
-    latest.some((it) => it.name === file.name)
-      ? file.name
-      : (latest.find((it) => path.basename(it.name) === path.basename(file.name))?.name ?? file.name);
+    places.has(placeOf(file)) ? placeOf(file) : (moved.get(shortPlaceOf(file)) ?? placeOf(file));
   return [...groupBy(files, heirOf).values()].map((generations) =>
     generations.sort((a, b) => a.current - b.current || a.id - b.id),
   );
 }
 
+/** Leaves out the generations with holes that a whole one makes up for. */
+function withoutSuperseded(db: Db, generations: StoredFile[]): StoredFile[] {
+  const incomplete = incompleteFiles(db, generations);
+  return generations.filter((file) => incomplete.includes(file) || !hasHoles(db, file.id));
+}
+
 async function writeOut(db: Db, files: StoredFile[], folder: string, result: Restored): Promise<void> {
-  for (const generations of lineages(files)) {
+  for (const generations of lineages(files).map((it) => withoutSuperseded(db, it))) {
     for (const [index, file] of generations.entries()) {
-      const name = index === generations.length - 1 ? file.name : `${file.name}.generation-${index + 1}`;
+      const generation = index === generations.length - 1 ? "" : `.generation-${index + 1}`;
+      const isWhole = !hasHoles(db, file.id);
+      const name = `${file.name}${generation}${isWhole ? "" : ".incomplete"}`;
+      if (!isWhole) result.problems.push(`${name} is incomplete: ${describeHoles(db, file)}.`);
       await place(db, file, { folder, name, isExact: true }, result);
     }
   }
@@ -96,10 +111,20 @@ async function putInPlace(
   result: Restored,
 ): Promise<void> {
   const harness = harnessNamed(result.row.harness);
-  const choices = lineages(files).flatMap((generations) => {
+  const rootOf = (file: StoredFile): string =>
+    roots.find((it) => isWithin(it, file.path)) ?? secondRootOf(file, files) ?? harness.root();
+  const choices = lineages(files, rootOf).flatMap((lineage) => {
+    const generations = withoutSuperseded(db, lineage);
     const newest = generations.at(-1) as StoredFile;
-    const file = fullestOf(db, generations, result);
-    const root = roots.find((it) => isWithin(it, newest.path)) ?? harness.root();
+    const root = rootOf(newest);
+    const whole = generations.filter((it) => !hasHoles(db, it.id));
+    for (const file of generations.filter((it) => !whole.includes(it)))
+      result.problems.push(`Not restored: ${describeHoles(db, file)}. --to DIR writes what is left.`);
+    // An earlier generation in its place would pass for the whole session.
+    if (!whole.includes(newest)) return [];
+    const file = fullestOf(db, whole, result);
+    if (newest.role === "main" && whole.filter((it) => it.current).length > 1)
+      result.notes.push(`${path.basename(newest.name)} was continued in several places. --to DIR writes them all.`);
     const name = harness.restoreName
       ? harness.restoreName(root, { ...newest, turns: turnsInFile(db, file.id).length })
       : newest.name;
@@ -109,15 +134,32 @@ async function putInPlace(
       );
     return name === null ? [] : [{ file, root, name }];
   });
-  for (const { file, root, name } of choices.filter((choice) => choice.file.role === "main")) {
-    const elsewhere = fs.existsSync(path.join(root, name)) ? undefined : await findElsewhere(db, file, files, onDisk);
+  const transcripts = choices.filter((choice) => choice.file.role === "main");
+  // Side files are of no use without their transcript.
+  if (transcripts.length === 0 && result.problems.length > 0) return;
+  const movedFrom = new Set<string>();
+  for (const { file, root, name } of transcripts) {
+    const others = (onDisk.get(path.basename(file.name)) ?? []).filter(
+      (other) => isWithin(root, other) || !transcripts.some((it) => isWithin(it.root, other)),
+    );
+    const elsewhere = fs.existsSync(path.join(root, name)) ? undefined : await findElsewhere(db, file, files, others);
     if (!elsewhere) continue;
     // A second copy would leave the harness with two sessions of one id.
     result.present.push(elsewhere);
     result.notes.push(`The session now lives in ${elsewhere}, so nothing was written.`);
-    return;
+    movedFrom.add(root);
   }
-  for (const { file, root, name } of choices) await place(db, file, { folder: root, name, harness }, result);
+  for (const { file, root, name } of choices)
+    if (!movedFrom.has(root)) await place(db, file, { folder: root, name, harness }, result);
+}
+
+/** The config folder of a session's second copy, where that folder still exists but nothing names it any more. */
+function secondRootOf(file: StoredFile, files: StoredFile[]): string | undefined {
+  const rootIn = ({ path: at, name }: StoredFile): string | undefined =>
+    at.endsWith(path.normalize(`/${name}`)) ? at.slice(0, -name.length - 1) : undefined;
+  const root = rootIn(file);
+  if (!root || !fs.existsSync(path.join(root, file.name.split("/")[0] ?? ""))) return undefined;
+  return files.some((it) => it.current && it.role === "main" && rootIn(it) !== root) ? root : undefined;
 }
 
 /** A file of the same name in another folder is this session, unless the archive knows it as a different file. */
@@ -125,9 +167,9 @@ async function findElsewhere(
   db: Db,
   file: StoredFile,
   files: StoredFile[],
-  onDisk: Map<string, string[]>,
+  namesakes: string[],
 ): Promise<string | undefined> {
-  for (const other of onDisk.get(path.basename(file.name)) ?? []) {
+  for (const other of namesakes) {
     const isArchivedApart = files.some((it) => it.current && it.path === other && it.id !== file.id);
     if (!isArchivedApart || (await compareWithArchive(db, file, other)) !== "different") return other;
   }
@@ -176,7 +218,7 @@ async function place(
     !name.split(/[\\/]/).includes("..") &&
     isWithin(realPath(top), realPath(target)) &&
     (!harness || harness.folders.includes(path.basename(top)));
-  const comparison = link && (await compareWithArchive(db, file, target));
+  const comparison = link && (hasHoles(db, file.id) ? "different" : await compareWithArchive(db, file, target));
   if (comparison === "same" || (comparison === "longer" && !isExact)) result.present.push(target);
   else if (!isSafe || link?.isSymbolicLink())
     result.problems.push(`${target} leads outside ${folder}, so it was not written.`);
@@ -197,8 +239,10 @@ async function write(db: Db, file: StoredFile, target: string, mark: FreshnessMa
   try {
     let endsInNewline = true;
     try {
-      for await (const { bytes } of archivedPieces(db, [file])) {
-        fs.writeFileSync(descriptor, bytes);
+      for await (const { bytes, lost } of archivedPieces(db, [file], { goesPastLoss: true })) {
+        if (lost && lost !== "hole") throw lossError(lost);
+        // The records on either side of a hole must not run into one another.
+        fs.writeFileSync(descriptor, lost ? "\n" : bytes);
         endsInNewline = bytes.at(-1) === NEWLINE;
       }
       if (mark && "append" in mark) fs.writeFileSync(descriptor, `${endsInNewline ? "" : "\n"}${mark.append}`);

@@ -1,86 +1,53 @@
-// Replaces a damaged store. The old one is set aside, never deleted, and what can be read of it is merged back.
+// Replaces a damaged store. The old one is set aside, and what can be read of it is merged into a new one.
 import fs from "node:fs";
 import path from "node:path";
-import { absorbChunk, absorbFact, type Unpacked, unpacked } from "../capture/absorb.js";
 import type { Policy } from "../capture/policy.js";
-import { extendCrc } from "../derive/batch.js";
+import { raiseAlarm } from "../home/health.js";
 import { inHome } from "../home/places.js";
-import { type Chunk, emptyChunk, pack } from "../store/chunk.js";
-import { writeAndSettle } from "../store/commit.js";
+import { DamagedStore } from "../store/damaged-store.js";
 import type { Db } from "../store/db.js";
-import type { StoredFile } from "../store/files.js";
-import { Wreck } from "../store/wreck.js";
-import { makePrivateFolder } from "../system/files.js";
-import { groupBy } from "../system/text.js";
+import { syncToDisk } from "../store/maintenance.js";
+import { entriesOf, makePrivateFolder, writeAtomically } from "../system/files.js";
+import { mergeStore } from "./merge-store.js";
 
 const STORE_FILES = ["-shm", "-wal", ""];
+/** Lies beside a store that was set aside until all that is readable in it is safely in the new one. */
+const UNFINISHED = "salvage-unfinished";
 
-export interface Salvaged {
-  whole: number;
-  /** Files that came back with pieces missing. */
-  partial: number;
+export type Salvaged = Pick<DamagedStore, "sessionsWithLostFacts" | "namelessFiles">;
+
+function storeIn(folder: string): string {
+  return path.join(folder, path.basename(inHome("store")));
 }
 
 /** Returns the damaged store's new path. */
 export function setStoreAside(): string {
   const folder = path.join(inHome("damaged"), new Date().toISOString().replaceAll(":", "-"));
-  const target = path.join(folder, path.basename(inHome("store")));
   makePrivateFolder(folder);
+  writeAtomically(path.join(folder, UNFINISHED), "");
+  raiseAlarm(`${inHome("store")} was damaged, and was set aside in ${folder}.`);
   for (const suffix of STORE_FILES)
-    if (fs.existsSync(inHome("store") + suffix)) fs.renameSync(inHome("store") + suffix, target + suffix);
-  return target;
+    if (fs.existsSync(inHome("store") + suffix)) fs.renameSync(inHome("store") + suffix, storeIn(folder) + suffix);
+  return storeIn(folder);
 }
 
-export function salvage(db: Db, policy: Policy, damaged: string): Salvaged {
-  const scratch = `${damaged}.salvaging`;
-  for (const suffix of ["-wal", ""])
-    if (fs.existsSync(damaged + suffix)) fs.copyFileSync(damaged + suffix, scratch + suffix);
-  const wreck = new Wreck(scratch);
+/** The stores that were set aside and still await `salvage`, as after a kill or on a full disk. Oldest first. */
+export function unsalvagedStores(): string[] {
+  return entriesOf(inHome("damaged"))
+    .map((entry) => path.join(inHome("damaged"), entry.name))
+    .filter((folder) => fs.existsSync(path.join(folder, UNFINISHED)) && fs.existsSync(storeIn(folder)))
+    .map(storeIn)
+    .sort();
+}
+
+export function salvage(db: Db, policy: Policy, file: string): Salvaged {
+  const damaged = new DamagedStore(file, db);
   try {
-    const salvaged: Salvaged = { whole: 0, partial: 0 };
-    const index = groupBy(wreck.chunkIndex(), (chunk) => chunk.file);
-    for (const file of wreck.files()) {
-      const rowids = (index.get(file.id) ?? []).sort((a, b) => a.start - b.start).map((chunk) => chunk.rowid);
-      salvaged[
-        salvageFile(
-          db,
-          policy,
-          file,
-          rowids.map((rowid) => () => wreck.chunk(rowid)),
-        )
-          ? "whole"
-          : "partial"
-      ]++;
-    }
-    writeAndSettle(db, (touched) => {
-      for (const fact of wreck.facts()) absorbFact(db, policy, fact, touched);
-    });
-    return salvaged;
+    mergeStore(db, policy, damaged, { isAlreadyRecorded: true });
   } finally {
-    wreck.close();
-    for (const suffix of STORE_FILES) fs.rmSync(scratch + suffix, { force: true });
+    damaged.close();
   }
-}
-
-function ifSound(chunk: Chunk | undefined): Unpacked | undefined {
-  try {
-    return chunk && unpacked(chunk);
-  } catch {
-    return undefined;
-  }
-}
-
-/** The chunks after a lost one are joined to those before it, so their turns survive. Returns whether none was lost. */
-function salvageFile(db: Db, policy: Policy, file: StoredFile, readers: (() => Chunk | undefined)[]): boolean {
-  let [size, crc] = [0, 0];
-  for (const read of file.size === 0 ? [emptyChunk] : readers) {
-    const piece = ifSound(read());
-    if (!piece) continue;
-    const { bytes } = piece;
-    const span = { start: size, crc_before: crc, crc: extendCrc(crc, bytes) };
-    const chunk = piece.chunk.start === size ? piece.chunk : pack(span, bytes);
-    writeAndSettle(db, (touched) => absorbChunk(db, policy, file, { chunk, bytes }, touched));
-    [size, crc] = [size + bytes.length, span.crc];
-  }
-  return size === file.size && crc === file.crc;
+  syncToDisk(db);
+  fs.rmSync(path.join(path.dirname(file), UNFINISHED));
+  return damaged;
 }

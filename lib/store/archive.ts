@@ -1,10 +1,11 @@
 // The archived bytes of files.
 import { crc32 } from "node:zlib";
 import { BATCH_BYTES, type ByteSource } from "../derive/batch.js";
-import { type Chunk, pack, unpack, unpackOnThread } from "./chunk.js";
+import { NEWLINE } from "../derive/lines.js";
+import { type Chunk, type Extent, isHole, pack, unpack, unpackIfSound, unpackOnThread } from "./chunk.js";
 import type { Db } from "./db.js";
 import type { StoredFile } from "./files.js";
-import { StoreError } from "./open.js";
+import { StoreError, unlessDamaged } from "./open.js";
 
 /** Chunks that are being unpacked on other threads while the caller works on one. */
 const READ_AHEAD_CHUNKS = 8;
@@ -20,24 +21,45 @@ export function insertChunk(db: Db, file: number, chunk: Chunk): void {
   db.run("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?)", file, start, length, crc_before, crc, codec, data);
 }
 
-/** The chunk that holds the byte at `offset`. */
-export function chunkAt(db: Db, file: number, offset: number): Chunk {
-  const chunk = db.get<Chunk>(
-    "SELECT * FROM chunks WHERE file = ? AND start <= ? ORDER BY start DESC LIMIT 1",
-    file,
-    offset,
-  );
-  if (!chunk || chunk.start + chunk.length <= offset) throw new StoreError("damaged");
-  return chunk;
+/** Why bytes cannot be read: their chunk is damaged, is a hole, or was deleted by a `forget` while they were read. */
+export type Loss = "damaged" | "hole" | "forgotten";
+
+export function lossError(loss: Loss): Error {
+  if (loss === "damaged") return new StoreError("damaged");
+  return new Error(loss === "hole" ? "Part of the file was lost to damage." : "The session has just been forgotten.");
 }
 
-/** Random access to an archived file. It keeps the last two chunks, which covers a line that spans them. */
+/** The chunk that holds the byte at `offset`. */
+function chunkAt(db: Db, file: number, offset: number): Chunk | Exclude<Loss, "hole"> {
+  const sql = "SELECT * FROM chunks WHERE file = ? AND start <= ? ORDER BY start DESC LIMIT 1";
+  const chunk = db.get<Chunk>(sql, file, offset);
+  if (chunk && offset < chunk.start + chunk.length) return chunk;
+  return db.get("SELECT 1 FROM files WHERE id = ?", file) ? "damaged" : "forgotten";
+}
+
+/** Bytes `start` to `end` of a blank line that fills a hole. It joins no record before the hole to one after it. */
+function blankLine(hole: Pick<Extent, "start" | "length">, start: number, end: number): Buffer {
+  const bytes = Buffer.alloc(end - start, " ");
+  if (start === hole.start) bytes[0] = NEWLINE;
+  if (end === hole.start + hole.length) bytes[bytes.length - 1] = NEWLINE;
+  return bytes;
+}
+
+/**
+ * Random access to an archived file, for parsing. A hole reads as a blank line, and so does a file that has just been
+ * forgotten. It keeps the last two chunks, which covers a line that spans them.
+ */
 export function archivedSource(db: Db, file: ArchivedFile): ByteSource {
   let recent: { start: number; bytes: Buffer }[] = [];
-  const unpackedAt = (offset: number): { start: number; bytes: Buffer } => {
+  const unpackedAt = (offset: number, end: number): { start: number; bytes: Buffer } => {
     const known = recent.find(({ start, bytes }) => start <= offset && offset < start + bytes.length);
     if (known) return known;
     const chunk = chunkAt(db, file.id, offset);
+    if (chunk === "damaged") throw lossError(chunk);
+    if (chunk === "forgotten" || isHole(chunk)) {
+      const hole = chunk === "forgotten" ? { start: offset, length: end - offset } : chunk;
+      return { start: offset, bytes: blankLine(hole, offset, Math.min(end, hole.start + hole.length)) };
+    }
     const fresh = { start: chunk.start, bytes: unpack(chunk) };
     recent = [fresh, ...recent.slice(0, 1)];
     return fresh;
@@ -47,7 +69,7 @@ export function archivedSource(db: Db, file: ArchivedFile): ByteSource {
     read(start, end) {
       const pieces: Buffer[] = [];
       for (let offset = start; offset < end; ) {
-        const chunk = unpackedAt(offset);
+        const chunk = unpackedAt(offset, end);
         pieces.push(chunk.bytes.subarray(offset - chunk.start, end - chunk.start));
         offset = chunk.start + chunk.bytes.length;
       }
@@ -56,13 +78,15 @@ export function archivedSource(db: Db, file: ArchivedFile): ByteSource {
   };
 }
 
-/** The CRC-32 of an archived file's first `size` bytes. */
-export function crcOfPrefix(db: Db, file: StoredFile, size: number): number {
-  if (size === file.size) return file.crc;
+/** The CRC-32 that an archived file's first `size` bytes had when they were recorded. Inside a hole it is not known. */
+export function crcOfPrefix(db: Db, file: ArchivedFile, size: number): number | undefined {
+  if (size === 0) return 0;
+  const sql = "SELECT start + length AS end, crc FROM chunks WHERE file = ? AND start < ? ORDER BY start DESC LIMIT 1";
+  const last = db.get<{ end: number; crc: number }>(sql, file.id, size);
+  if (last?.end === size) return last.crc;
   const chunk = chunkAt(db, file.id, size);
-  return size === chunk.start
-    ? chunk.crc_before
-    : crc32(unpack(chunk).subarray(0, size - chunk.start), chunk.crc_before);
+  if (typeof chunk === "string") throw lossError(chunk);
+  return isHole(chunk) ? undefined : crc32(unpack(chunk).subarray(0, size - chunk.start), chunk.crc_before);
 }
 
 export interface Piece<File> {
@@ -70,36 +94,52 @@ export interface Piece<File> {
   start: number;
   bytes: Buffer;
   isLast: boolean;
+  /** Set on an empty piece that stands for bytes which cannot be read. */
+  lost?: Loss;
 }
 
-/** The bytes of many files, in order, unpacked ahead on the thread pool. An empty file gives one empty piece. */
+/**
+ * The bytes of many files, in order, unpacked ahead on the thread pool. An empty file gives one empty piece. Bytes that
+ * cannot be read are an error, unless it `goesPastLoss`.
+ */
 export async function* archivedPieces<File extends ArchivedFile>(
   db: Db,
   files: Iterable<File>,
+  { goesPastLoss = false } = {},
 ): AsyncGenerator<Piece<File>> {
   const ahead: Promise<Piece<File>>[] = [];
+  const next = async (): Promise<Piece<File>> => {
+    const piece = await (ahead.shift() as Promise<Piece<File>>);
+    if (piece.lost && !goesPastLoss) throw lossError(piece.lost);
+    return piece;
+  };
   for (const file of files) {
     if (file.size === 0) ahead.push(Promise.resolve({ file, start: 0, bytes: Buffer.alloc(0), isLast: true }));
     for (let offset = 0; offset < file.size; ) {
-      // A hook may have appended to the file, or upkeep repacked it, since `file` was read.
-      const chunk = chunkAt(db, file.id, offset);
-      const [start, end] = [offset, Math.min(file.size, chunk.start + chunk.length)];
-      const piece = unpackOnThread(chunk).then((bytes) => {
-        return {
-          file,
-          start,
-          bytes: bytes.subarray(start - chunk.start, end - chunk.start),
-          isLast: end === file.size,
-        };
-      });
-      // A failure is thrown when its turn comes.
-      piece.catch(() => {});
+      const [piece, end] = pieceAt(db, file, offset);
       ahead.push(piece);
       offset = end;
-      if (ahead.length > READ_AHEAD_CHUNKS) yield* ahead.splice(0, 1);
+      if (ahead.length > READ_AHEAD_CHUNKS) yield next();
     }
   }
-  yield* ahead;
+  while (ahead.length > 0) yield next();
+}
+
+/** The piece from `start` to the end of its chunk, and where that is. */
+function pieceAt<File extends ArchivedFile>(db: Db, file: File, start: number): [Promise<Piece<File>>, number] {
+  // A hook may have appended to the file, or upkeep repacked it, since `file` was read.
+  const chunk = unlessDamaged(() => chunkAt(db, file.id, start)) ?? "damaged";
+  const nextStart = (): number | undefined =>
+    unlessDamaged(() => db.value<number>("SELECT min(start) FROM chunks WHERE file = ? AND start > ?", file.id, start));
+  const end = Math.min(file.size, typeof chunk === "string" ? (nextStart() ?? file.size) : chunk.start + chunk.length);
+  const piece = { file, start, bytes: Buffer.alloc(0), isLast: end === file.size };
+  if (typeof chunk === "string" || isHole(chunk))
+    return [Promise.resolve({ ...piece, lost: typeof chunk === "string" ? chunk : "hole" }), end];
+  const unpacked = unpackOnThread(chunk).then(
+    (bytes): Piece<File> => ({ ...piece, bytes: bytes.subarray(start - chunk.start, end - chunk.start) }),
+    (): Piece<File> => ({ ...piece, lost: "damaged" }),
+  );
+  return [unpacked, end];
 }
 
 /** Files that hooks wrote in many small chunks, of sessions that have ended or been quiet for a day. */
@@ -113,7 +153,6 @@ export function fragmentedFiles(db: Db): (ArchivedFile & { chunks: number })[] {
 
 /** Merges a file's small chunks. Each merged chunk is unpacked and checked before it replaces its parts. */
 export function repack(db: Db, file: ArchivedFile): void {
-  type Extent = Omit<Chunk, "codec" | "data">;
   const runs: Extent[][] = [];
   for (const extent of db.all<Extent>(
     "SELECT start, length, crc_before, crc FROM chunks WHERE file = ? ORDER BY start",
@@ -127,9 +166,11 @@ export function repack(db: Db, file: ArchivedFile): void {
     const [first, last] = [run[0], run.at(-1)];
     if (!first || !last || first === last) continue;
     const end = last.start + last.length;
-    const bytes = archivedSource(db, file).read(first.start, end);
+    const bytes = unlessDamaged(() => archivedSource(db, file).read(first.start, end));
+    if (!bytes) continue;
     const merged = pack({ start: first.start, crc_before: first.crc_before, crc: last.crc }, bytes, "tight");
-    unpack(merged);
+    // A run with a hole in it fails this check, and stays as it is.
+    if (!unpackIfSound(merged)) continue;
     db.write(() => {
       const where = "FROM chunks WHERE file = ? AND start >= ? AND start < ?";
       // Another process may have repacked or forgotten these meanwhile.

@@ -5,6 +5,10 @@ import { extendCrc } from "../derive/batch.js";
 import { StoreError } from "./open.js";
 
 const CODEC = "brotli";
+/** Marks a chunk whose bytes were lost: see holes.ts. It never unpacks. */
+export const HOLE_CODEC = "hole";
+/** No CRC-32 is negative. */
+export const UNKNOWN_CRC = -1;
 /** Brotli qualities: for the store's own JSON, for new bytes while someone waits, and for upkeep. */
 const QUALITY = { fast: 0, quick: 1, tight: 3 };
 type Effort = keyof typeof QUALITY;
@@ -19,8 +23,11 @@ export interface Span {
   crc: number;
 }
 
-export interface Chunk extends Span {
+export interface Extent extends Span {
   length: number;
+}
+
+export interface Chunk extends Extent {
   codec: string;
   data: Uint8Array;
 }
@@ -49,6 +56,14 @@ export function emptyChunk(): Chunk {
   return pack({ start: 0, crc_before: 0, crc: 0 }, Buffer.alloc(0));
 }
 
+export function holeChunk(extent: Extent): Chunk {
+  return { ...extent, codec: HOLE_CODEC, data: Buffer.alloc(0) };
+}
+
+export function isHole(chunk: Chunk): boolean {
+  return chunk.codec === HOLE_CODEC;
+}
+
 function unpackOptions(chunk: Chunk): BrotliOptions {
   if (chunk.codec !== CODEC) throw new StoreError("damaged");
   return { chunkSize: chunk.length + 1024, maxOutputLength: chunk.length + 1 };
@@ -60,12 +75,18 @@ function verified(chunk: Chunk, bytes: Buffer | undefined): Buffer {
   return bytes;
 }
 
-export function unpack(chunk: Chunk): Buffer {
+export function unpackIfSound(chunk: Chunk | undefined): Buffer | undefined {
   try {
-    return verified(chunk, brotliDecompressSync(chunk.data, unpackOptions(chunk)));
+    return chunk && verified(chunk, brotliDecompressSync(chunk.data, unpackOptions(chunk)));
   } catch {
-    throw new StoreError("damaged");
+    return undefined;
   }
+}
+
+export function unpack(chunk: Chunk): Buffer {
+  const bytes = unpackIfSound(chunk);
+  if (!bytes) throw new StoreError("damaged");
+  return bytes;
 }
 
 /** The output buffer has room for all of it, so it is one trip to the thread pool. */

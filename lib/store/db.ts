@@ -19,6 +19,8 @@ export class Db {
   /** How many write transactions this connection has begun. */
   writes = 0;
   isOpen = true;
+  /** Runs once, while the connection can still be used. */
+  beforeClose: (() => void) | undefined;
   private readonly driver: Driver;
   private readonly statements = new Map<string, Statement>();
 
@@ -88,6 +90,7 @@ export class Db {
   }
 
   close(): void {
+    if (this.isOpen) this.beforeClose?.();
     this.isOpen = false;
     this.driver.close();
   }

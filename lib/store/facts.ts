@@ -1,6 +1,7 @@
 // Facts are the part of the archive that no transcript holds.
 import type { ObservedOutcome } from "../derive/assemble.js";
 import type { ProcessId } from "../system/process.js";
+import type { Turn } from "../turn.js";
 import type { Db } from "./db.js";
 
 interface FactData {
@@ -10,6 +11,8 @@ interface FactData {
   outcome: ObservedOutcome;
   /** A request from the harness's prompt history. The key is its fingerprint. */
   prompt: { text: string; cwd: string; project: string | null };
+  /** A turn whose bytes were lost to damage, as it read before. The key is its fingerprint. */
+  turn: Turn;
   title: string;
   /** The person was told that this session did not end well. */
   noticed: null;
@@ -41,20 +44,25 @@ export function saveFact(db: Db, session: number, fact: Fact): boolean {
   return db.run(sql, session, kind, key, at, turn, JSON.stringify(data), Number(onlyIfNew)) > 0;
 }
 
-function parsed<Row extends { data: unknown }>(row: Row): Row {
-  return { ...row, data: JSON.parse(row.data as string) };
+/** A row with its data parsed. Undefined for a damaged one, which `doctor` reports. */
+export function factIn<Parsed = Fact>(row: { data: string } & Record<string, unknown>): Parsed | undefined {
+  try {
+    return { ...row, data: JSON.parse(row.data) } as Parsed;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Oldest first. */
 export function factsOf<Kind extends FactKind>(db: Db, session: number, kind: Kind): FactOf<Kind>[] {
   return db
-    .all<FactOf<Kind>>("SELECT * FROM facts WHERE session = ? AND kind = ? ORDER BY at", session, kind)
-    .map(parsed);
+    .all<{ data: string }>("SELECT * FROM facts WHERE session = ? AND kind = ? ORDER BY at", session, kind)
+    .flatMap((row) => factIn<FactOf<Kind>>(row) ?? []);
 }
 
 export function allFacts(db: Db): Fact[] {
   const sql = "SELECT harness, session_id, kind, key, at, turn, data FROM facts JOIN sessions ON sessions.id = session";
-  return db.all<Fact>(sql).map(parsed);
+  return db.all<{ data: string }>(sql).flatMap((row) => factIn(row) ?? []);
 }
 
 export function attachOutcome(db: Db, session: number, key: string, turn: string): void {

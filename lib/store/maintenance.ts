@@ -1,6 +1,9 @@
 // Whole-store operations: syncing, checking, copying and purging.
 import { CONTINUES, COPIED_FROM } from "../harness/events.js";
+import { inHome } from "../home/places.js";
+import { readText } from "../system/files.js";
 import type { Db } from "./db.js";
+import { missingTranscripts, rewriteInventory } from "./inventory.js";
 import { nothingTouched, settle, type Touched } from "./settle.js";
 
 /** Makes every commit so far survive a power cut: a commit under FULL flushes the whole WAL. */
@@ -48,10 +51,15 @@ export function dropStrays(db: Db): void {
   );
 }
 
-/** SQLite's first complaint about the file, if it has one. */
-export function structuralFault(db: Db): string | undefined {
-  const verdict = db.value<string>("PRAGMA integrity_check(1)");
-  return verdict === "ok" ? undefined : verdict;
+export const NEVER_LIST_KEY = "never-record";
+
+/** Copies the never-record list into a store, so that it travels with the file. Only an import reads this copy. */
+export function saveNeverList(db: Db): void {
+  db.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", NEVER_LIST_KEY, readText(inHome("never")) ?? "");
+}
+
+export function savedNeverList(db: Db): string | undefined {
+  return db.value("SELECT value FROM meta WHERE key = ?", NEVER_LIST_KEY);
 }
 
 /** A consistent copy, taken while others write. The file must be empty or missing. */
@@ -83,7 +91,9 @@ export function deleteSessions(db: Db, sessions: readonly number[]): void {
     }
     settle(db, touched);
     for (const session of sessions) db.run("DELETE FROM sessions WHERE id = ?", session);
+    saveNeverList(db);
   });
+  rewriteInventory(db, missingTranscripts(db));
 }
 
 /**

@@ -1,36 +1,57 @@
 // Stores in memory, which show the fallback's turns while the real one takes no writes.
 import fs from "node:fs";
+import type Sqlite from "better-sqlite3";
 import { inHome } from "../home/places.js";
 import { Db, type Driver } from "./db.js";
+import { fallbackBatches } from "./fallback.js";
 import { migrate } from "./migrations.js";
 import { ageOf, asStoreError, connect, StoreError } from "./open.js";
 
 /** Header bytes that say "WAL", which a database in memory cannot use. */
 const JOURNAL_MODE_BYTES = [18, 20] as const;
 
-/** A private copy of the store, or undefined if it cannot be read. */
+/**
+ * The store as far as it can be read, or undefined. It is copied into memory only where the fallback's turns have to be
+ * added to it, or where SQLite cannot read it in place.
+ */
 export function copyOfStore(): Db | undefined {
   if (!fs.existsSync(inHome("store"))) return undefined;
+  let store: Sqlite.Database | undefined;
   try {
-    const db = new Db(connect(storeImage().fill(1, ...JOURNAL_MODE_BYTES)));
+    store = openInPlace() ?? inMemory(fs.readFileSync(inHome("store")));
+    const db = new Db(store);
     if (ageOf(db) === "newer") throw new StoreError("newer");
-    return ageOf(db) === "current" && db.value("PRAGMA quick_check(1)") === "ok" ? db : undefined;
+    if (ageOf(db) !== "current" || db.value("PRAGMA quick_check(1)") !== "ok") return undefined;
+    if (!store.memory && fallbackBatches().length > 0) return new Db(inMemory(store.serialize()));
+    store = undefined;
+    return db;
   } catch (error) {
     if (asStoreError(error)?.trouble === "newer") throw error;
+    return undefined;
+  } finally {
+    store?.close();
+  }
+}
+
+/**
+ * Undefined where the folder takes no writes and there is no WAL, which SQLite would have to create. No connection can
+ * be open then, so only then is it safe to read the file directly: closing it drops all of this process's locks on it.
+ */
+function openInPlace(): Sqlite.Database | undefined {
+  const store = connect(inHome("store"), { readonly: true, timeout: 0 });
+  try {
+    store.pragma("user_version");
+    return store;
+  } catch (error) {
+    store.close();
+    const hasLog = fs.statSync(`${inHome("store")}-wal`, { throwIfNoEntry: false })?.size;
+    if (hasLog || !["readonly", "full"].includes(asStoreError(error)?.trouble ?? "")) throw error;
     return undefined;
   }
 }
 
-function storeImage(): Buffer {
-  const file = inHome("store");
-  // With no WAL or an empty one, the file is the whole store, and reading it needs neither a lock nor a writable folder.
-  if (!fs.statSync(`${file}-wal`, { throwIfNoEntry: false })?.size) return fs.readFileSync(file);
-  const store = connect(file, { readonly: true, timeout: 0 });
-  try {
-    return store.serialize();
-  } finally {
-    store.close();
-  }
+function inMemory(image: Buffer): Sqlite.Database {
+  return connect(image.fill(1, ...JOURNAL_MODE_BYTES));
 }
 
 /** An empty database in memory. Where the addon does not load, SQLite's WebAssembly build stands in. */

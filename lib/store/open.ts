@@ -7,7 +7,9 @@ import { ADDON_FILE, BUILD_FOLDER } from "../system/build.js";
 import { errorCode, errorMessage } from "../system/errors.js";
 import { makePrivateFolder, PRIVATE_FILE, PRIVATE_FOLDER } from "../system/files.js";
 import { Db } from "./db.js";
+import { keepInventory, noticeEmptiedStore } from "./inventory.js";
 import { migrate, parserVersion, SCHEMA_VERSION, schemaVersion } from "./migrations.js";
+import { PAGE_BYTES } from "./pages.js";
 
 /** Most pages are archive chunks, which are read or written once. */
 const CACHE_KIB = 4096;
@@ -53,6 +55,16 @@ export function asStoreError(error: unknown): StoreError | undefined {
   const isDamage =
     /^SQLITE_(?:CORRUPT|NOTADB)/.test(code) || /^no such table|^vtable constructor|^fts5: /.test(errorMessage(error));
   return isDamage ? new StoreError("damaged") : undefined;
+}
+
+/** Runs `read`, giving undefined where it meets damage. Other errors are thrown. */
+export function unlessDamaged<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (asStoreError(error)?.trouble === "damaged") return undefined;
+    throw error;
+  }
 }
 
 /** The runtime copy has the addon beside its bundles. A package or a checkout has it in node_modules. */
@@ -109,13 +121,18 @@ export function openStore({ waitMs, upgrade }: OpenOptions): Db {
   }
   const db = new Db(connect(file, { timeout: waitMs }));
   try {
-    if (schemaVersion(db) === 0) create(db, waitMs);
+    if (schemaVersion(db) === 0) {
+      noticeEmptiedStore();
+      create(db, waitMs);
+    }
     // A commit survives a crash of any process. After a power cut, the transcript fills in the last few.
     db.exec(`PRAGMA synchronous = NORMAL; PRAGMA cache_size = -${CACHE_KIB}`);
     if (ageOf(db) === "newer") throw new StoreError("newer");
-    if (ageOf(db) === "current") return db;
-    if (!upgrade) throw new StoreError("outdated");
-    upgrade(db);
+    if (ageOf(db) === "older") {
+      if (!upgrade) throw new StoreError("outdated");
+      upgrade(db);
+    }
+    keepInventory(db);
     return db;
   } catch (error) {
     db.close();
@@ -132,7 +149,7 @@ export function ageOf(db: Db): "older" | "current" | "newer" {
 function create(db: Db, waitMs: number): void {
   for (const deadline = Date.now() + waitMs; ; ) {
     try {
-      db.exec("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
+      db.exec(`PRAGMA page_size = ${PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL`);
       break;
     } catch (error) {
       if (asStoreError(error)?.trouble !== "busy" || Date.now() > deadline) throw error;

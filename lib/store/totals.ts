@@ -1,7 +1,8 @@
 // Sums over the store, for `stats` and `doctor`.
 import type { Usage } from "../turn.js";
+import { HOLE_CODEC } from "./chunk.js";
 import type { Db } from "./db.js";
-import { type Scope, turnsIn } from "./queries.js";
+import { type Scope, type SessionRow, turnsIn } from "./queries.js";
 
 export interface Tally {
   name: string;
@@ -47,4 +48,13 @@ export function archivedBytes(db: Db, sessions: readonly number[]): number {
 /** The paths of each session's transcripts. */
 export function transcriptPaths(db: Db): { session: number; path: string }[] {
   return db.all("SELECT session, path FROM files WHERE current AND role = 'main'");
+}
+
+/** Sessions that have a hole, or a turn that was kept when its bytes were lost. */
+export function sessionsWithDamage(db: Db): SessionRow[] {
+  return db.all(
+    `SELECT * FROM sessions WHERE id IN (SELECT session FROM facts WHERE kind = 'turn')
+       OR id IN (SELECT session FROM files WHERE id IN (SELECT file FROM chunks WHERE codec = ?)) ORDER BY id`,
+    HOLE_CODEC,
+  );
 }

@@ -83,7 +83,7 @@ test.each([
   fs.rmSync(world.path(".claude/projects"), { recursive: true });
   fs.writeFileSync(world.db, damage(fs.readFileSync(world.db)));
   expect(world.attempt(["doctor"])).toMatchObject({ status: 1, stdout: expect.stringContaining("damaged") });
-  world.run("doctor", "--fix");
+  expect(world.attempt(["doctor", "--fix"])).toMatchObject({ status: 1, stderr: expect.stringContaining("lost") });
   expect(world.stored("doc").length).toBeGreaterThan(turns * share);
 });
 

@@ -91,3 +91,27 @@ test("backup replaces no file, and import names what is wrong with one", () => {
   });
   expect(home.requests()).toEqual(["one", "two"]);
 });
+
+test.each([
+  ["both went on", (first) => first.turn("in the first"), false],
+  ["only the second went on", () => {}, false],
+  ["only the second went on, and the store was salvaged", () => {}, true],
+])("a session in two config folders is restored to both, where %s", (_, goOn, isSalvaged) => {
+  const home = new Home().install();
+  const first = new Transcript(home).turn("shared");
+  const file = write(first.file.replace(".claude", ".claude-work"), first.text());
+  const second = new Transcript(home, { id: first.id, at: first.at + 9000, file }).turn("in the second");
+  goOn(first);
+  home.attempt(["install"], { env: { CLAUDE_CONFIG_DIR: home.path(".claude-work") } });
+  const texts = [first.text(), second.text()];
+  home.capture();
+  for (const session of [first, second]) session.delete();
+  if (isSalvaged) {
+    fs.writeFileSync(home.db, fs.readFileSync(home.db).fill(0, 0, 100));
+    home.run("doctor", "--fix");
+  }
+  home.run("restore", first.id);
+  expect([first.text(), second.text()]).toEqual(texts);
+  home.run("restore", first.delete().id);
+  expect(first.text()).toBe(texts[0]);
+});

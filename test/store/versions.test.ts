@@ -29,6 +29,15 @@ describe.each(fs.readdirSync(STORES))("a store written by version %s", (version)
     expect(snapshot(home.path("out"))).toEqual(JSON.parse(fixture("transcripts.json").toString()));
   });
 
+  test("is salvaged whole when its schema is gone", () => {
+    const home = opened();
+    fs.writeFileSync(home.db, fs.readFileSync(home.db).fill(0, 0, 8192));
+    expect(home.attempt(["doctor", "--fix"]).stderr).not.toContain("lost");
+    expect(home.turns()).toMatchObject(turns);
+    home.run("restore", "--all", "-a", "--to", "out");
+    expect(snapshot(home.path("out"))).toEqual(JSON.parse(fixture("transcripts.json").toString()));
+  });
+
   test("keeps its fingerprints through a rebuild, and can be imported", () => {
     const [home, other] = [opened(), new Home()];
     home.run("rebuild");

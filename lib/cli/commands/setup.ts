@@ -2,7 +2,8 @@
 import { type Command, Option } from "commander";
 import { examine } from "../../doctor/checks.js";
 import type { Finding } from "../../doctor/finding.js";
-import { fix } from "../../doctor/fix.js";
+import { type Fixed, fix } from "../../doctor/fix.js";
+import { IMPORT_BACKUP } from "../../doctor/loss-checks.js";
 import { knownRoots } from "../../harness/roots.js";
 import { homeFolder } from "../../home/places.js";
 import { install, type Outcome, uninstall } from "../../install/install.js";
@@ -99,19 +100,25 @@ function findingText({ check, level, text, cure }: Finding): string {
 
 async function runDoctor(flags: { fix?: boolean; json?: boolean }): Promise<void> {
   let findings = await examine();
-  if (flags.fix) {
-    const done = await fix(findings);
-    for (const line of done) hint(line);
-    if (done.length > 0) findings = await examine();
-  }
+  const fixed = flags.fix ? await fix(findings) : undefined;
+  for (const line of fixed?.done ?? []) hint(line);
+  if (fixed?.done.length) findings = await examine();
   await printEach(
     findings.map(({ remedy: _, ...finding }) => finding),
     flags,
     findingText,
   );
   const problems = findings.filter((finding) => finding.level === "problem").length;
-  if (!flags.json) print(problems > 0 ? `\n${counted(problems, "problem")}.` : "\nRecording works.");
-  if (problems > 0) process.exitCode = 1;
+  if (!flags.json) print(`\n${verdict(problems, fixed)}`);
+  if (problems > 0 || fixed?.lost.length) process.exitCode = 1;
+}
+
+function verdict(problems: number, fixed: Fixed | undefined): string {
+  const state = problems > 0 ? `${counted(problems, "problem")}.` : "Recording goes on.";
+  if (fixed?.lost.length)
+    return `${state} All or part of ${counted(fixed.lost.length, "session")} was lost, as listed above. ${IMPORT_BACKUP}`;
+  if (fixed?.wasStoreReplaced) return `${state} The damaged store was replaced, as described above.`;
+  return problems > 0 ? state : "Recording works.";
 }
 
 export function addSetupCommands(program: Command): void {

@@ -3,13 +3,14 @@ import fs from "node:fs";
 import type { Command } from "commander";
 import prettyBytes from "pretty-bytes";
 import { rebuildInParallel } from "../../capture/parallel.js";
-import { backup, importBackup } from "../../retention/backup.js";
+import { backup, type Imported, importBackup } from "../../retention/backup.js";
+import { lossesIn, namedSessions } from "../../retention/losses.js";
 import { allFiles } from "../../store/files.js";
 import { countTurns } from "../../store/queries.js";
 import { expandPath } from "../../system/paths.js";
 import { counted } from "../../system/text.js";
 import { recorder, withExamples } from "../options.js";
-import { printEach, withProgress } from "../terminal.js";
+import { hint, printEach, withProgress } from "../terminal.js";
 
 interface Flags {
   json?: boolean;
@@ -23,23 +24,39 @@ async function runBackup(written: string, flags: Flags): Promise<void> {
   // Without the store, a backup would hold only the fallback's turns, and look whole.
   if (trouble && ["addon", "damaged", "outdated"].includes(trouble.trouble)) throw trouble;
   const db = await open.reader();
-  backup(db, file);
+  const damaged = await backup(db, file);
   await printEach([{ file, bytes: fs.statSync(file).size, turns: countTurns(db, {}).turns }], flags, (it) => {
     return `Wrote ${counted(it.turns, "turn")} to ${it.file} (${prettyBytes(it.bytes)}). It is not masked: keep it private.`;
   });
+  const losses = lossesIn(db);
+  if (losses.length > 0) hint(`Like the store, it lacks what earlier damage cost ${namedSessions(losses)}.`);
+  if (damaged.length > 0)
+    throw new Error(
+      `The backup is damaged: bytes of ${namedSessions(damaged)} cannot be read. Keep your earlier backups, and run "session-recorder doctor --fix".`,
+    );
 }
 
 async function runImport(written: string, flags: Flags): Promise<void> {
   const open = await recorder();
   const db = open.writer();
   const before = countTurns(db, {}).turns;
-  await withProgress("Importing", 1, (advance) => importBackup(db, open.policy, expandPath(written), advance));
+  const file = expandPath(written);
+  const imported = await withProgress("Importing", 1, (advance) => importBackup(db, open.policy, file, advance));
+  reportImport(file, imported);
   const total = countTurns(db, {}).turns;
   await printEach(
-    [{ turns: total - before, total }],
+    [{ turns: Math.max(0, total - before + imported.forgotten.reduce((sum, row) => sum + row.turns, 0)), total }],
     flags,
     (it) => `Imported ${counted(it.turns, "new turn")}. The store holds ${counted(it.total, "turn")}.`,
   );
+}
+
+function reportImport(file: string, { wasUnreadable, damaged, losses, forgotten }: Imported): void {
+  if (forgotten.length > 0) hint(`Forgot ${namedSessions(forgotten)}, which the other store had forgotten.`);
+  if (wasUnreadable) hint(`${file} is damaged. All that could be read of it was imported.`);
+  if (damaged.length > 0) hint(`In ${file}, bytes of ${namedSessions(damaged)} are damaged.`);
+  for (const { session_id, text } of losses) hint(`${session_id}: ${text}.`);
+  if (wasUnreadable || damaged.length > 0) process.exitCode = 1;
 }
 
 async function runRebuild(flags: Flags): Promise<void> {
