@@ -1,21 +1,23 @@
 // Exact search through the archive's bytes, tool output and side files included.
 import path from "node:path";
-import { MAX_LINE_BYTES, NEWLINE, readLine } from "../derive/lines.js";
+import { readLine } from "../derive/lines.js";
 import { harnessNamed } from "../harness/index.js";
-import { archivedPieces } from "../store/archive.js";
+import type { Loss } from "../store/archive.js";
 import type { Db } from "../store/db.js";
 import { factsOf } from "../store/facts.js";
 import { filesOfSession, type StoredFile } from "../store/files.js";
 import { extentsInFile } from "../store/parts.js";
-import { type Scope, type SessionRow, sessionsIn, turnByFingerprint } from "../store/queries.js";
+import { type Scope, type SessionRow, sessionsIn, turnByFingerprint, turnsOfSession } from "../store/queries.js";
 import { isObject } from "../system/json.js";
-import { groupBy } from "../system/text.js";
-import { compilePattern, type Pattern } from "./pattern.js";
-import { maskedTurn } from "./safe.js";
+import { distinct, escapePattern } from "../system/text.js";
+import type { Turn } from "../turn.js";
+import { candidateLines, hasLines } from "./archive-lines.js";
+import { matchDepth, type Pattern, unescaped, withoutEncodedData } from "./pattern.js";
+import { inert, maskedTurn, maskText } from "./safe.js";
 import { type Snippet, snippetOf } from "./search/snippet.js";
 
-/** Kept from a line that is past the limit, so that a match can span the cut. */
-const OVERLAP_BYTES = 64 * 1024;
+/** Side files' names end alike, so a few characters find the places where any of them may be named. */
+const NAME_ENDING_CHARACTERS = 3;
 
 /** The matches in one turn, or in a session's records that belong to no turn. */
 export interface GrepHit extends Snippet {
@@ -31,133 +33,177 @@ export interface GrepHit extends Snippet {
   matches: number;
 }
 
-interface Match {
-  file: StoredFile | undefined;
-  turn: string | null;
+interface MatchedText {
   /** The whole text that holds the match. */
   text: string;
+  /** The levels of JSON's escapes that hide the match in it. */
+  depth: number;
+}
+
+interface Match extends MatchedText {
+  file: StoredFile | undefined;
+  turn: string | null;
   isEcho: boolean;
   count: number;
 }
 
-/** Each session that has a match, newest first, with its first match in each turn. */
+/** Told, in a sentence, of each file that could be searched only in part. */
+export type OnDamage = (message: string) => void;
+
+function tellOnStderr(message: string): void {
+  process.stderr.write(`${inert(message)}\n`);
+}
+
+function damageMessage(file: StoredFile, loss: Loss): string {
+  const part = `${file.session_id}: part of ${path.posix.basename(file.name)}`;
+  return loss === "hole"
+    ? `${part} was lost to damage, and could not be searched.`
+    : `${part} is damaged, and could not be searched. Run "session-recorder doctor --fix".`;
+}
+
+/** Each session that has a match, once, with its first match in each turn. Those with files come first, in order. */
 export async function* matchingSessions(
   db: Db,
   rows: readonly SessionRow[],
   pattern: Pattern,
+  onDamage: OnDamage = tellOnStderr,
 ): AsyncGenerator<[SessionRow, Match[]]> {
-  const sessions = groupBy(matchesInFacts(db, rows, pattern), ([row]) => row.id);
   const files = rows.flatMap((row) => filesOfSession(db, row.harness, row.session_id));
   const lastFiles = new Map(files.map((file) => [file.session, file]));
   const rowsById = new Map(rows.map((row) => [row.id, row]));
-  let found = new Map<string, Match>();
-  for await (const { file, lines, isLast } of candidateLines(db, files, pattern)) {
-    const extents = lines.length > 0 ? extentsInFile(db, file.id) : [];
+  let [found, damaged] = [new Map<string, Match>(), new Set<StoredFile>()];
+  let turnAt: TurnFinder | undefined;
+  for await (const { file, lines, lost, isLast } of candidateLines(db, files, pattern.quick)) {
     for (const { offset, text } of lines) {
       const match = matchIn(file, text, pattern);
       if (!match) continue;
-      const turn = extents.findLast(({ start, end }) => start <= offset && offset < end)?.turn ?? null;
+      turnAt ??= turnFinder(db, file);
+      const turn = turnAt(offset);
       const key = `${turn ?? file.path} ${match.isEcho}`;
       const known = found.get(key);
       if (!known) found.set(key, { ...match, file, turn, count: 1 });
       else if (known.file === file) known.count++;
     }
+    if (lost && lost !== "forgotten" && !damaged.has(file)) {
+      damaged.add(file);
+      onDamage(damageMessage(file, lost));
+    }
+    if (isLast) turnAt = undefined;
     if (!isLast || lastFiles.get(file.session) !== file) continue;
-    if (found.size > 0) yield [rowsById.get(file.session) as SessionRow, [...found.values()]];
-    found = new Map();
+    const matches = [...found.values(), ...matchesOutsideFiles(db, file.session, pattern, damaged.size > 0)];
+    if (matches.length > 0) yield [rowsById.get(file.session) as SessionRow, matches];
+    [found, damaged] = [new Map(), new Set()];
   }
-  for (const group of sessions.values()) yield [group[0]?.[0] as SessionRow, group.map(([, match]) => match)];
+  for (const row of rows.filter(({ id }) => !lastFiles.has(id))) {
+    const matches = matchesOutsideFiles(db, row.id, pattern, false);
+    if (matches.length > 0) yield [row, matches];
+  }
 }
 
-/** Recovered prompts, replies that only a hook saw, and titles. */
-function matchesInFacts(db: Db, rows: readonly SessionRow[], { exact }: Pattern): [SessionRow, Match][] {
-  return rows.flatMap((row) => {
-    const texts = [
-      ...factsOf(db, row.id, "prompt").map(({ key, data }) => ({ turn: key, text: data.text })),
-      ...factsOf(db, row.id, "outcome").map(({ turn, data }) => ({ turn: turn ?? null, text: data.reply })),
-      ...factsOf(db, row.id, "title").map(({ data }) => ({ turn: null, text: data })),
-    ];
-    return texts
-      .filter(({ text }) => text.search(exact) >= 0)
-      .map((it): [SessionRow, Match] => [row, { ...it, file: undefined, isEcho: false, count: 1 }]);
+/** Recovered prompts, replies that only a hook saw, titles, and turns that can be read though their bytes cannot. */
+function matchesOutsideFiles(db: Db, session: number, pattern: Pattern, isDamaged: boolean): Match[] {
+  const turns = isDamaged ? turnsOfSession(db, session) : factsOf(db, session, "turn").map(({ data }) => data);
+  const texts = [
+    ...factsOf(db, session, "prompt").map(({ key, data }) => ({ turn: key, text: data.text })),
+    ...factsOf(db, session, "outcome").map(({ turn, data }) => ({ turn: turn ?? null, text: data.reply })),
+    ...factsOf(db, session, "title").map(({ data }) => ({ turn: null, text: data })),
+    ...turns.flatMap((turn) => textsOf(turn).map((text) => ({ turn: turn.fingerprint, text }))),
+  ];
+  return texts.flatMap((it) => {
+    const depth = matchDepth(it.text, pattern);
+    return depth === undefined ? [] : { ...it, depth, file: undefined, isEcho: false, count: 1 };
   });
 }
 
-interface Candidates {
-  file: StoredFile;
-  lines: { offset: number; text: string }[];
-  isLast: boolean;
+function textsOf(turn: Turn): string[] {
+  return [turn.request, ...turn.followups, turn.response, ...turn.commands, ...turn.files, ...turn.files_read];
 }
 
-/** The lines that pass the pattern's quick test, a piece of a file at a time. Only those are decoded. */
-async function* candidateLines(db: Db, files: readonly StoredFile[], { quick }: Pattern): AsyncGenerator<Candidates> {
-  let unfinished: Buffer[] = [];
-  for await (const { file, start, bytes, isLast } of archivedPieces(db, files)) {
-    const carried = unfinished.reduce((sum, piece) => sum + piece.length, 0);
-    const isOversized = carried > MAX_LINE_BYTES;
-    // Anything but JSON Lines is taken whole: a private key in a tool's output spans lines.
-    const end = isLast || isOversized ? bytes.length : file.format === "lines" ? bytes.lastIndexOf(NEWLINE) + 1 : 0;
-    const lines: Candidates["lines"] = [];
-    if (end > 0) {
-      const block = carried > 0 ? Buffer.concat([...unfinished, bytes.subarray(0, end)]) : bytes.subarray(0, end);
-      const haystack = block.toString("latin1");
-      quick.lastIndex = 0;
-      for (let hit = quick.exec(haystack); hit && hit.index < block.length; hit = quick.exec(haystack)) {
-        const from = file.format === "lines" ? haystack.lastIndexOf("\n", hit.index - 1) + 1 : 0;
-        const to = (file.format === "lines" && haystack.indexOf("\n", hit.index) + 1) || block.length;
-        lines.push({ offset: start - carried + from, text: block.toString("utf8", from, to) });
-        quick.lastIndex = to;
-      }
-      unfinished = isOversized && !isLast ? [block.subarray(-OVERLAP_BYTES)] : [];
-    }
-    if (end < bytes.length) unfinished.push(bytes.subarray(end));
-    if (end > 0 || isLast) yield { file, lines, isLast };
-  }
+/** Names the turn that holds a byte. It must be asked in the order of the bytes. */
+type TurnFinder = (offset: number) => string | null;
+
+function turnFinder(db: Db, file: StoredFile): TurnFinder {
+  const ahead = extentsInFile(db, file.id).reverse();
+  const begun: typeof ahead = [];
+  return (offset) => {
+    for (let next = ahead.at(-1); next && next.start <= offset; next = ahead.at(-1)) begun.push(...ahead.splice(-1));
+    while ((begun.at(-1)?.end ?? Number.POSITIVE_INFINITY) <= offset) begun.pop();
+    return begun.at(-1)?.turn ?? null;
+  };
 }
 
 /** Looks in what a record's texts say, not in how JSON spells them. */
-function matchIn(file: StoredFile, line: string, { exact }: Pattern): Pick<Match, "text" | "isEcho"> | undefined {
+function matchIn(file: StoredFile, line: string, pattern: Pattern): (MatchedText & { isEcho: boolean }) | undefined {
   const harness = harnessNamed(file.harness);
-  const isJson = file.format === "lines" || file.format === "document";
+  const isJson = hasLines(file) || file.format === "document";
   const { records, damaged } = isJson ? readLine(line, harness.isRecord) : { records: [], damaged: true };
   for (const record of records) {
-    const text = findText(record, exact);
-    if (text !== undefined) return { text, isEcho: harness.isEcho(record) };
+    const found = findText(record, pattern);
+    if (found) return { ...found, isEcho: harness.isEcho(record) };
   }
   // Keys, numbers and damaged records are only in the line itself.
-  return line.search(exact) >= 0 ? { text: line, isEcho: !damaged } : undefined;
+  const depth = matchDepth(line, pattern);
+  return depth === undefined ? undefined : { text: line, depth, isEcho: !damaged };
 }
 
 /** The first text in a record that matches. Under a name such as `password`, the name comes with it, for masking. */
-function findText(record: unknown, exact: RegExp): string | undefined {
+function findText(record: unknown, pattern: Pattern): MatchedText | undefined {
   const stack: [string, unknown][] = [["", record]];
   for (let next = stack.pop(); next; next = stack.pop()) {
     const [name, value] = next;
     if (typeof value === "string") {
-      if (value.search(exact) >= 0)
-        return /pass|pwd|senha|secret|token|key|auth|cookie/i.test(name) ? `${name}: "${value}"` : value;
-    } else if (isObject(value) || Array.isArray(value)) {
-      for (const entry of Object.entries(value).reverse()) stack.push(entry);
+      const depth = matchDepth(value, pattern);
+      if (depth === undefined) continue;
+      return { text: /pass|pwd|senha|secret|token|key|auth|cookie/i.test(name) ? `${name}: "${value}"` : value, depth };
     }
+    if (isObject(value) || Array.isArray(value)) for (const entry of Object.entries(value).reverse()) stack.push(entry);
   }
   return undefined;
 }
 
-/** A large tool output lies in a side file, and belongs to the turn whose record names that file. */
-async function turnNaming(db: Db, row: SessionRow, file: StoredFile): Promise<string | null> {
-  const pattern = compilePattern(path.basename(file.path), { fixed: true });
-  for await (const [, matches] of matchingSessions(db, [row], pattern))
-    return matches.find((it) => it.turn && !it.isEcho)?.turn ?? null;
-  return null;
+/** A large tool output lies in a side file, and belongs to the first turn whose record names that file. */
+async function turnsNaming(db: Db, row: SessionRow, sideFiles: StoredFile[]): Promise<Map<string, string>> {
+  const turns = new Map<string, string>();
+  const names = new Set(sideFiles.map((file) => path.posix.basename(file.name)));
+  if (names.size === 0) return turns;
+  const endings = distinct([...names].map((name) => escapePattern(name.slice(-NAME_ENDING_CHARACTERS)))).join("|");
+  const lengths = distinct([...names].map((name) => name.length));
+  const namesIn = (text: string): string[] =>
+    [...text.matchAll(new RegExp(`(?<=${endings})`, "g"))].flatMap(({ index: end }) =>
+      lengths.map((length) => text.slice(end - length, end)).filter((name) => names.has(name) && !turns.has(name)),
+    );
+  const harness = harnessNamed(row.harness);
+  const transcripts = filesOfSession(db, row.harness, row.session_id).filter((file) => file.role !== "side");
+  let turnAt: TurnFinder | undefined;
+  for await (const { file, lines, isLast } of candidateLines(db, transcripts, new RegExp(endings, "g"))) {
+    turnAt ??= turnFinder(db, file);
+    for (const { offset, text } of lines) {
+      const [turn, named] = [turnAt(offset), namesIn(text)];
+      if (!turn || named.length === 0 || readLine(text, harness.isRecord).records.every(harness.isEcho)) continue;
+      for (const name of named) turns.set(name, turn);
+    }
+    if (isLast) turnAt = undefined;
+  }
+  return turns;
 }
 
-export async function* grep(db: Db, pattern: Pattern, scope: Scope): AsyncGenerator<GrepHit> {
+/** A secret is masked as it was written, and then again as it reads with its escapes undone. */
+function snippetFor({ text, depth }: MatchedText, pattern: Pattern): Snippet {
+  const plain = depth === 0 ? text : unescaped(maskText(text), depth);
+  const isShortened = withoutEncodedData(plain, pattern) !== plain;
+  return snippetOf([isShortened ? withoutEncodedData(maskText(plain), pattern) : plain], pattern.exact);
+}
+
+export async function* grep(db: Db, pattern: Pattern, scope: Scope, onDamage?: OnDamage): AsyncGenerator<GrepHit> {
   // A fork holds copies of turns that its original has too.
   const reported = new Set<string>();
-  for await (const [row, matches] of matchingSessions(db, sessionsIn(db, scope), pattern)) {
+  for await (const [row, matches] of matchingSessions(db, sessionsIn(db, scope), pattern, onDamage)) {
     const originals = matches.filter((match) => !match.isEcho);
-    for (const { file, text, count, turn: direct } of originals.length > 0 ? originals : matches.slice(0, 1)) {
-      const fingerprint = direct ?? (file?.role === "side" ? await turnNaming(db, row, file) : null);
+    const sideFiles = matches.flatMap(({ file, turn }) => (!turn && file?.role === "side" ? file : []));
+    const naming = await turnsNaming(db, row, sideFiles);
+    for (const match of originals.length > 0 ? originals : matches.slice(0, 1)) {
+      const { file } = match;
+      const fingerprint = match.turn ?? (file && naming.get(path.posix.basename(file.name))) ?? null;
       const turn = fingerprint ? turnByFingerprint(db, fingerprint) : undefined;
       const { harness, session_id, project, started_at } = turn ?? row;
       const isInPeriod =
@@ -173,8 +219,8 @@ export async function* grep(db: Db, pattern: Pattern, scope: Scope): AsyncGenera
         started_at,
         summary,
         path: file?.path ?? null,
-        matches: count,
-        ...snippetOf([text], pattern.exact),
+        matches: match.count,
+        ...snippetFor(match, pattern),
       };
     }
   }
