@@ -121,8 +121,9 @@ export class Merge {
   /** `owner` says where the fact's session ran, if the fact itself does not. */
   addFact(fact: Fact, owner?: Owner): void {
     const { cwd, project } = fact.kind === "prompt" || fact.kind === "turn" ? fact.data : (owner ?? NOWHERE);
-    if (!this.isRefused({ session_id: fact.session_id, cwd, project }) && !banOn(this.policy.never, fact.key))
-      commitFact(this.db, fact, this.touched);
+    if (this.isRefused({ session_id: fact.session_id, cwd, project }) || banOn(this.policy.never, fact.key)) return;
+    commitFact(this.db, fact, this.touched);
+    if (fact.kind === "turn") this.touched.prompts.add(sessionRow(this.db, fact.harness, fact.session_id));
   }
 
   private isRefused(owner: Owner): boolean {

@@ -11,13 +11,16 @@ import { register } from "../install/install.js";
 import { Recorder } from "../recorder.js";
 import { lossesIn, namedSessions } from "../retention/losses.js";
 import { mendHoles } from "../retention/mend.js";
-import { salvage, setStoreAside, unsalvagedStores } from "../retention/salvage.js";
+import { mergeStore } from "../retention/merge-store.js";
+import { DamagedStore } from "../store/damaged-store.js";
 import type { Db } from "../store/db.js";
 import { filesWithHoles } from "../store/holes.js";
 import { missingTranscripts, rewriteInventory } from "../store/inventory.js";
+import { syncToDisk } from "../store/maintenance.js";
 import { migrate } from "../store/migrations.js";
 import { asStoreError, openStore } from "../store/open.js";
 import { countTurns } from "../store/queries.js";
+import { markSalvaged, setStoreAside, unsalvagedStores } from "../store/set-aside.js";
 import { errorMessage } from "../system/errors.js";
 import { PRIVATE_FOLDER } from "../system/files.js";
 import { counted, distinct } from "../system/text.js";
@@ -59,14 +62,19 @@ async function mendStore(fixed: Fixed, isDamaged: boolean): Promise<void> {
   // Read first: settings that cannot be parsed must stop this before the store is moved.
   const policy = new Policy();
   if (isDamaged) fixed.done.push(`Set the damaged store aside as ${setStoreAside()}.`);
-  for (const file of unsalvagedStores()) salvageInto(fixed, policy, file);
-  await catchUp(fixed);
+  const salvaged = unsalvagedStores().map((file) => ({ file, isAllRead: salvage(file, policy, fixed) }));
+  if (!(await catchUp(fixed))) return;
+  for (const { file, isAllRead } of salvaged) markSalvaged(file, { isWhole: isAllRead && fixed.lost.length === 0 });
 }
 
-function salvageInto(fixed: Fixed, policy: Policy, file: string): void {
+/** Merges a store that was set aside into the new one. Returns whether every file and fact in it had an owner. */
+function salvage(file: string, policy: Policy, fixed: Fixed): boolean {
   const db = openStore({ waitMs: LOCK_WAIT_MS, upgrade: migrate });
+  let damaged: DamagedStore | undefined;
   try {
-    const { sessionsWithLostFacts: unsure, namelessFiles } = salvage(db, policy, file);
+    damaged = new DamagedStore(file, db);
+    mergeStore(db, policy, damaged, { isAlreadyRecorded: true });
+    const { sessionsWithLostFacts: unsure, namelessFiles } = damaged;
     const { turns, sessions } = countTurns(db, {});
     fixed.wasStoreReplaced = true;
     fixed.done.push(`Salvaged ${counted(turns, "turn")} in ${counted(sessions, "session")}.`);
@@ -74,22 +82,28 @@ function salvageInto(fixed: Fixed, policy: Policy, file: string): void {
       fixed.done.push(`Lost what hooks had noted about ${namedSessions(unsure)}, such as a title or how it ended.`);
     if (namelessFiles > 0)
       fixed.done.push(`Left out ${counted(namelessFiles, "file")} whose name and session can no longer be read.`);
+    return damaged.isStore && unsure.length + namelessFiles === 0;
   } finally {
+    damaged?.close();
     db.close();
   }
 }
 
-async function catchUp(fixed: Fixed): Promise<void> {
+/** Returns whether the store took the writes, and has them on disk. */
+async function catchUp(fixed: Fixed): Promise<boolean> {
   const problems: string[] = [];
   const recorder = await Recorder.open((message) => problems.push(message));
   try {
     const isCaughtUp = await recorder.catchUp();
     const { sink, policy } = recorder;
     if (sink.db && !sink.trouble) await captureFiles(sink, policy, lostFilesOnDisk(sink.db));
-    if (sink.db && !sink.trouble) settleLosses(sink.db, fixed);
-    if (!isCaughtUp || sink.trouble) return void fixed.done.push(...problems);
-    mark("lastSuccess");
-    if (fixed.lost.length === 0) fixed.done.push("Recorded everything that was waiting.");
+    fixed.done.push(...problems);
+    if (!sink.db || sink.trouble) return false;
+    settleLosses(sink.db, fixed);
+    syncToDisk(sink.db);
+    if (isCaughtUp) mark("lastSuccess");
+    if (isCaughtUp && fixed.lost.length === 0) fixed.done.push("Recorded everything that was waiting.");
+    return true;
   } finally {
     recorder.close();
   }

@@ -2,11 +2,11 @@
 import fs from "node:fs";
 import { markedAt } from "../home/health.js";
 import { lossesIn, namedSessions } from "../retention/losses.js";
-import { unsalvagedStores } from "../retention/salvage.js";
 import type { Db } from "../store/db.js";
 import { filesWithHoles } from "../store/holes.js";
 import { missingTranscripts } from "../store/inventory.js";
 import { sessionsIn } from "../store/queries.js";
+import { unsalvagedStores } from "../store/set-aside.js";
 import { transcriptPaths } from "../store/totals.js";
 import { counted } from "../system/text.js";
 import { localTime } from "../system/time.js";

@@ -65,9 +65,8 @@ function commitStep(db: Db, step: Step, touched: Touched): boolean {
 export function commitFact(db: Db, fact: Fact, touched: Touched): void {
   const session = sessionRow(db, fact.harness, fact.session_id);
   const changed = saveFact(db, session, fact);
-  const makesTurn = fact.kind === "prompt" || fact.kind === "turn";
-  if (makesTurn) touched.prompts.add(session);
-  if (changed && (makesTurn || fact.kind === "outcome")) touched.sessions.add(session);
+  if (fact.kind === "prompt") touched.prompts.add(session);
+  if (changed && (fact.kind === "outcome" || fact.kind === "prompt")) touched.sessions.add(session);
   if (changed && fact.turn) touched.turns.add(fact.turn);
 }
 

@@ -136,12 +136,16 @@ export class DamagedStore implements StoreContents {
       const harness = HARNESSES.find((it) => it.owns(file.path, this.headReader(it, byPath)));
       if (!harness) continue;
       const identity = harness.identify(file.path, this.headReader(harness, byPath));
-      const place = identity.cwd ? placeOf(identity.cwd) : undefined;
+      // Some harnesses keep a session's folder in a file that is not archived.
+      const [turn] = this.turns.get(sessionKey({ ...identity, harness: harness.name })) ?? [];
+      const cwd = identity.cwd ?? (turn && this.row<Pick<Turn, "cwd">>(turn, "cwd")?.cwd) ?? file.project;
+      const place = cwd ? placeOf(cwd) : undefined;
       files.set(file.id, {
         ...START,
         ...identity,
         ...file,
         harness: harness.name,
+        cwd,
         checkout: place?.project === file.project ? place.checkout : file.project,
         born: file.ctime,
         mtime: file.ctime,

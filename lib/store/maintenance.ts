@@ -4,6 +4,7 @@ import { inHome } from "../home/places.js";
 import { readText } from "../system/files.js";
 import type { Db } from "./db.js";
 import { missingTranscripts, rewriteInventory } from "./inventory.js";
+import { removeSalvagedStores } from "./set-aside.js";
 import { nothingTouched, settle, type Touched } from "./settle.js";
 
 /** Makes every commit so far survive a power cut: a commit under FULL flushes the whole WAL. */
@@ -98,9 +99,11 @@ export function deleteSessions(db: Db, sessions: readonly number[]): void {
 
 /**
  * Removes every trace of deleted rows. FTS5 keeps their words until its segments merge, pages keep them until they
- * are rewritten, and the WAL until it is truncated. Returns false while a reader holds on to the WAL.
+ * are rewritten, and the WAL until it is truncated. A store that was set aside keeps them too. Returns false while a
+ * reader holds on to the WAL.
  */
 export function scrub(db: Db): boolean {
+  removeSalvagedStores();
   db.exec("INSERT INTO search (search) VALUES ('optimize'); VACUUM");
   return db.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy === 0;
 }

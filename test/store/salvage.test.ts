@@ -141,6 +141,19 @@ test("a salvage that was cut short is finished by the next, without what was for
   expect(home.turns()).toEqual(turns.slice(1));
 });
 
+test("forget deletes a store that was set aside only if its salvage lost nothing, and names any other", () => {
+  const { home, sessions, large } = threeSessions();
+  zeroPages(home.db, 1);
+  home.run("doctor", "--fix");
+  home.run("forget", sessions[0].id, "--yes");
+  expect(home.filesHolding("request 0.0")).toEqual([]);
+  flipBit(home, large);
+  home.attempt(["doctor", "--fix"]);
+  const preview = home.run("forget", sessions[2].id, "--yes");
+  const [kept, ...others] = home.filesHolding("request 2.0");
+  expect([preview.includes(kept), kept.startsWith("damaged"), others]).toEqual([true, true, []]);
+});
+
 test("a damaged store that also awaits a rebuild is salvaged", () => {
   const { home, large, turns } = threeSessions();
   flipBit(home, large);

@@ -7,6 +7,7 @@ import { parseLines, ROOT, snapshot } from "../support/files.js";
 import { HistoryWriter } from "../support/history.js";
 import { Home } from "../support/home.js";
 import { Transcript } from "../support/transcript.js";
+import { pagesOf, zeroPages } from "./damaging.js";
 
 const STORES = path.join(ROOT, "fixtures/stores");
 
@@ -29,9 +30,9 @@ describe.each(fs.readdirSync(STORES))("a store written by version %s", (version)
     expect(snapshot(home.path("out"))).toEqual(JSON.parse(fixture("transcripts.json").toString()));
   });
 
-  test("is salvaged whole when its schema is gone", () => {
+  test.each(["sqlite_schema", "files", "sessions"])("is salvaged whole when its table %s is gone", (table) => {
     const home = opened();
-    fs.writeFileSync(home.db, fs.readFileSync(home.db).fill(0, 0, 8192));
+    zeroPages(home.db, ...pagesOf(home, table));
     expect(home.attempt(["doctor", "--fix"]).stderr).not.toContain("lost");
     expect(home.turns()).toMatchObject(turns);
     home.run("restore", "--all", "-a", "--to", "out");
