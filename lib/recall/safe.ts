@@ -3,6 +3,7 @@ import { summarize } from "../derive/summary.js";
 import { isObject } from "../system/json.js";
 import type { Turn } from "../turn.js";
 import { maskSecrets } from "./mask.js";
+import { maskFields } from "./secrets/fields.js";
 
 // biome-ignore-start lint/suspicious/noControlCharactersInRegex: finding them is the point
 const ESCAPE_SEQUENCE =
@@ -32,8 +33,9 @@ export function mapTexts<T>(value: T, change: (text: string) => string): T {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change)])) as T;
 }
 
+/** A copy of plain data, masked by its texts and by its keys. Call it before `JSON.stringify`, and before any cut. */
 export function masked<T>(value: T): T {
-  return mapTexts(value, maskText);
+  return maskFields(value, maskText) as T;
 }
 
 /** The stored summary is a cut of the original, and may hold a secret without the words that give it away. */

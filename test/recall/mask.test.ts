@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
-import { inert, maskText } from "../../lib/recall/safe.js";
+import { describe, expect, test } from "vitest";
+import { inert, masked, maskText } from "../../lib/recall/safe.js";
 import { Home } from "../support/home.js";
 import { Transcript } from "../support/transcript.js";
+import { fill, isAltered, leaks, readForms } from "./mask-corpus.js";
 
 /** Made up, and joined here so that no scanner takes this file for a leak. */
 const RANDOM = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hL";
@@ -80,7 +81,89 @@ test.each([
   expect(maskText(text)).toBe(text);
 });
 
-test("fault 28: no output holds a secret, even where a cut falls inside it, except show --reveal", () => {
+const SEED = process.env.SEED ?? "masking";
+const inJson = (text) => JSON.stringify({ output: `first line\n${text}` });
+const inDiff = (marks) => (text) => text.replace(/^/gm, marks);
+
+describe.each([
+  ["as it stands", (text) => text],
+  ["between other lines", (text) => `Voilà — 完了:\n\n${text}\n\nThat is all.`],
+  ["with CRLF", (text) => `${text}\n`.replaceAll("\n", "\r\n")],
+  ["in JSON", inJson],
+  ["in JSON in JSON", (text) => inJson(inJson(text))],
+  ["with line numbers", (text) => text.replace(/^/gm, "    12→")],
+  ["in a diff", inDiff("+")],
+  ["in a diff of a diff", inDiff("--")],
+])("the corpus %s", (_, wrap) => {
+  const mask = (text) => (maskText(wrap(text)) === wrap(text) ? text : maskText(wrap(text)));
+  /** A random value now and then reads like words, so a form is judged by the most of five draws. */
+  const failing = (name, isWrong) =>
+    readForms(name)
+      .map(({ form }) => form)
+      .filter((form) => [1, 2, 3, 4, 5].filter((draw) => isWrong(form, SEED + draw, mask)).length > 2);
+
+  test("shows no secret", () => expect(failing("secrets", leaks)).toEqual([]));
+  test("keeps ordinary text", () => expect(failing("ordinary", isAltered)).toEqual([]));
+});
+
+test.each([
+  ["DB_PASSWORD_PROD=x\nPORT=1", "DB_PASSWORD_PROD=[masked]\nPORT=1"],
+  ["**Password:** hunter2 — é 🙂", "**Password:** [masked] — é 🙂"],
+  ['{"a":"é\\u00e9\\nmysql -phunter\\nls"}', '{"a":"é\\u00e9\\nmysql -p[masked]\\nls"}'],
+  ["https://x.test/?token=abc123def&page=2", "https://x.test/?token=[masked]&page=2"],
+  ["| bob | admin |\n| password | `hunter2` |", "| bob | admin |\n| password | `[masked]` |"],
+])("only the secret in %j is hidden", (text, expected) => expect(maskText(text)).toBe(expected));
+
+test("masking what is masked changes nothing", () => {
+  const once = readForms("secrets").map(({ form }) => maskText(fill(form, SEED).text));
+  expect(once.map(maskText)).toEqual(once);
+});
+
+test.each(["curl mysql ", "password=$a(", "value:", "a=", "-eyJ", "\\", " ", "| a ", "://a:", `${pem("BEGIN")}\n`])(
+  "a secret is found after a great many %j",
+  (piece) => {
+    const text = `${piece.repeat(300_000 / piece.length)}\n\nDB_PASSWORD=hunter2`;
+    expect(maskText(text).slice(-20)).toBe("DB_PASSWORD=[masked]");
+  },
+);
+
+describe("structured data", () => {
+  const HIDDEN = "[masked]";
+  test.each([
+    [{ password: "x" }, { password: HIDDEN }],
+    [{ db: { apiKey: "abc", pin_password: 123456 } }, { db: { apiKey: HIDDEN, pin_password: HIDDEN } }],
+    [{ password: { value: "x" } }, { password: { value: HIDDEN } }],
+    [{ env: { MAILER: RANDOM } }, { env: { MAILER: HIDDEN } }],
+    [{ headers: { Authorization: "Basic abc" } }, { headers: { Authorization: HIDDEN } }],
+    [
+      { value: "x", name: "DB_PASSWORD" },
+      { value: HIDDEN, name: "DB_PASSWORD" },
+    ],
+    [
+      ["DB_PASSWORD", "x"],
+      ["DB_PASSWORD", HIDDEN],
+    ],
+    [
+      ["tool", "--password", "two words", "-v"],
+      ["tool", "--password", HIDDEN, "-v"],
+    ],
+    [
+      ["mysql", "-u", "root", "-px", "shop"],
+      ["mysql", "-u", "root", `-p${HIDDEN}`, "shop"],
+    ],
+    [{ content: "#!/bin/sh\nmysql -px shop" }, { content: `#!/bin/sh\nmysql -p${HIDDEN} shop` }],
+  ])("%j is masked by its keys and neighbours", (value, expected) => expect(masked(value)).toEqual(expected));
+
+  test.each([
+    [{ fingerprint: "3f9a12c4d5e6f708192a3b4c", session_id: RANDOM, key: RANDOM, path: RANDOM, branch: RANDOM }],
+    [{ output: "3f9a12c4d5e6f708192a3b4c5d6e7f8091a2b3c4", request: RANDOM, commands: ["mysql", "mkdir -p a"] }],
+    [{ password: "$DB_PASSWORD", max_tokens: 4096, secret: true, token: null }],
+    [{ name: "DB_HOST", value: "db" }],
+    [["username", "password", "email"]],
+  ])("%j stays", (value) => expect(masked(value)).toEqual(value));
+});
+
+test("no output holds a secret, even where a cut falls inside it, except show --reveal", () => {
   const home = new Home();
   const session = new Transcript(home, { cwd: home.dir });
   for (const length of [0, 70, 85, 100, 115, 250]) {
