@@ -36,6 +36,9 @@ export interface Turn {
   prompt_only: boolean;
 }
 
+/** What is shown in place of an empty request. */
+export const NO_REQUEST = "(no request is recorded)";
+
 export const SESSION_STATES = ["live", "ended", "died", "unknown"] as const;
 export type SessionState = (typeof SESSION_STATES)[number];
 

@@ -16,6 +16,7 @@ const LAZY: Record<string, string> = {
   "chrono-node": "chrono-node",
   "cli-progress": "cli-progress",
   diff: "diff",
+  fzstd: "fzstd",
   picomatch: "picomatch",
   "./wide-text.js": "./lib/cli/wide-text.ts",
   "smol-toml": "smol-toml",

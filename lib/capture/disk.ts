@@ -2,16 +2,12 @@
 import fs from "node:fs";
 import { crc32 } from "node:zlib";
 import { BATCH_BYTES, type ByteSource, type FileHeader, sealOf } from "../derive/batch.js";
-import { MAX_LINE_BYTES, NEWLINE, readLine } from "../derive/lines.js";
-import type { Format, Harness } from "../harness/harness.js";
+import { firstRecords, recordsIn } from "../derive/records.js";
+import type { Harness, Head } from "../harness/harness.js";
 import type { Stamp, Tracked } from "../store/files.js";
 import { unlessMissing } from "../system/files.js";
-import { type Json, parseObject } from "../system/json.js";
+import type { Json } from "../system/json.js";
 import { type Place, placeOf } from "../system/project.js";
-
-/** A file says whose it is within its first few records. */
-const HEAD_LINES = 200;
-const HEAD_BYTES = 16 * 1024;
 
 export interface DiskFile extends ByteSource {
   stamp: Stamp;
@@ -36,8 +32,8 @@ export function openOnDisk(path: string): DiskFile | undefined {
       inode: stats.ino,
     },
     close,
-    read(start, end, into) {
-      const bytes = into?.subarray(0, end - start) ?? Buffer.allocUnsafe(end - start);
+    read(start, end) {
+      const bytes = Buffer.allocUnsafe(end - start);
       for (let filled = 0; filled < bytes.length; ) {
         const count = fs.readSync(descriptor, bytes, filled, bytes.length - filled, start + filled);
         if (count === 0) throw new FileChangedError(`${path} shrank while it was read`);
@@ -68,41 +64,22 @@ export function continues(disk: DiskFile, known: Tracked): boolean {
 }
 
 /** The records of a JSON Lines file, read only as far as they are asked for. */
-export function* recordsOnDisk(
-  path: string,
-  isRecord: (value: Json) => boolean,
-  maxLines = Number.POSITIVE_INFINITY,
-): Generator<Json> {
+export function recordsOnDisk(path: string, isRecord: (value: Json) => boolean): Generator<Json> {
+  return whileOpen(path, (disk) => recordsIn(disk, isRecord));
+}
+
+function* whileOpen(path: string, read: (disk: DiskFile) => Iterable<Json>): Generator<Json> {
   const disk = openOnDisk(path);
   if (!disk) return;
   try {
-    let lines = 0;
-    for (let start = 0, length = HEAD_BYTES; start < disk.size && lines < maxLines; ) {
-      const bytes = disk.read(start, Math.min(disk.size, start + length));
-      const end = start + bytes.length === disk.size ? bytes.length : bytes.lastIndexOf(NEWLINE) + 1;
-      for (let from = 0; from < end && lines++ < maxLines; ) {
-        const newline = bytes.indexOf(NEWLINE, from);
-        const to = newline < 0 ? end : newline + 1;
-        yield* readLine(bytes.toString("utf8", from, to), isRecord).records;
-        from = to;
-      }
-      // Past the limit for a line, its bytes are passed over.
-      const isOversized = end === 0 && length >= MAX_LINE_BYTES;
-      start += isOversized ? length : end;
-      length = end === 0 && !isOversized ? length * 4 : Math.min(length * 4, BATCH_BYTES);
-    }
+    yield* read(disk);
   } finally {
     disk.close();
   }
 }
 
-export function headReader(harness: Harness): (path: string, format?: Format) => Iterable<Json> {
-  return (path, format) => {
-    if (format !== "document") return recordsOnDisk(path, harness.isRecord, HEAD_LINES);
-    const size = fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-    const document = size > 0 && size <= MAX_LINE_BYTES ? parseObject(fs.readFileSync(path, "utf8").trim()) : undefined;
-    return document ? [document] : [];
-  };
+export function headReader(harness: Harness): Head {
+  return (path, format) => whileOpen(path, (disk) => firstRecords(disk, harness.isRecord, format));
 }
 
 /** Remembers the place of each folder, since a history has many sessions in few. */

@@ -1,5 +1,6 @@
 // Options that several commands share, and the steps that they all begin with.
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { adoptSessionsOf } from "../capture/rebuild.js";
 import { HARNESSES, harnessNamed } from "../harness/index.js";
 import { resolveId, type Target } from "../recall/ids.js";
 import { parseBound } from "../recall/when.js";
@@ -8,6 +9,7 @@ import type { Db } from "../store/db.js";
 import { fingerprintsStartingWith, type Scope, sessionsStartingWith, turnByFingerprint } from "../store/queries.js";
 import { expandPath } from "../system/paths.js";
 import { placeOf } from "../system/project.js";
+import { distinct } from "../system/text.js";
 import { hint } from "./terminal.js";
 
 export interface ScopeOptions {
@@ -86,6 +88,8 @@ export function closeRecorder(): void {
 export async function storeFor(scope: Scope): Promise<Db> {
   const open = await recorder();
   await open.catchUp(scope);
+  const folders = distinct([scope.project ?? [], process.cwd()].flat());
+  if (!open.sink.trouble) for (const folder of folders) open.sink.consult((db) => adoptSessionsOf(db, folder));
   return open.reader();
 }
 

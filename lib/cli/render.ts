@@ -6,7 +6,7 @@ import type { FileDiff, Timeline, TimelineStep } from "../recall/timeline.js";
 import { shortPath } from "../system/paths.js";
 import { counted, grouped } from "../system/text.js";
 import { localTime } from "../system/time.js";
-import type { SessionState, Turn } from "../turn.js";
+import { NO_REQUEST, type SessionState, type Turn } from "../turn.js";
 import { block, color, columns, fit } from "./terminal.js";
 
 const INDENT = "  ";
@@ -45,7 +45,7 @@ export function turnDigest(turn: Turn, withProject: boolean): string {
   const outcome = outcomeOf(turn.response, turn.request);
   return [
     turnHeading(turn, withProject),
-    `${INDENT}${color.bold(`> ${fit(turn.request, width)}`)}`,
+    `${INDENT}${color.bold(`> ${fit(turn.request || NO_REQUEST, width)}`)}`,
     ...turn.followups.map((text) => `${INDENT}> ${fit(text, width)}`),
     ...(outcome ? [`${INDENT}  ${fit(outcome, width)}`] : []),
     ...(turn.files.length > 0
@@ -72,6 +72,7 @@ export function diffText({ path, diff }: FileDiff, project: string | null, margi
 }
 
 function stepText(step: TimelineStep, project: string | null, margin: string): string {
+  if (step.kind === "answer") return color.bold(block(`${step.question} → ${step.answer}`, `${margin}> `));
   if (step.kind !== "tool")
     return step.kind === "text" ? block(step.text, margin) : color.bold(block(step.text, `${margin}> `));
   const outcome =
@@ -103,7 +104,7 @@ export function turnInFull(turn: ShownTurn): string {
   ];
   return [
     turnHeading(turn, false),
-    color.bold(block([turn.request, ...(steps ? [] : turn.followups)].join("\n\n"), `${INDENT}> `)),
+    color.bold(block([turn.request || NO_REQUEST, ...(steps ? [] : turn.followups)].join("\n\n"), `${INDENT}> `)),
     ...(steps?.map((step) => stepText(step, project, INDENT)) ?? []),
     !isResponseShown && turn.response && block(turn.response, INDENT),
     ...subagents.flatMap((agent) => [

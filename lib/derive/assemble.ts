@@ -1,12 +1,16 @@
 // Parts to a turn: its own part, those of its subagents, and what only its hooks could tell.
+
+import { changedPaths } from "../harness/file-operation.js";
 import type { Outcome } from "../harness/harness.js";
+import { commandsOf, operationsOf, outputOf } from "../harness/tool-use.js";
 import { distinct, groupBy, oneLine } from "../system/text.js";
 import { type Status, sumUsage, type Turn, type Usage } from "../turn.js";
-import type { Part } from "./part.js";
+import { toolUsesIn } from "./copies.js";
+import { type Part, typedIn } from "./part.js";
 import { summarize } from "./summary.js";
 
-/** Commands can hold whole files. Their start is what people remember. */
-const INDEXED_COMMAND_CHARACTERS = 1000;
+/** Commands can hold whole files, and outputs whole logs. Their start is what people remember. */
+const INDEXED_CHARACTERS = { command: 1000, failure: 600 };
 
 /** A hook's account of how a turn ended, with the size that the transcript had then. */
 export interface ObservedOutcome extends Outcome {
@@ -45,6 +49,9 @@ function ending({ own, outcomes }: TurnParts): { response: string; status: Statu
 export function assemble(parts: TurnParts): TurnContent {
   const { own } = parts;
   const all = [own, ...parts.agents];
+  const uses = toolUsesIn(all);
+  const operations = uses.flatMap(operationsOf);
+  const followups = new Map(all.flatMap((part) => typedIn(part, "followup")).map(({ id, text }) => [id, text]));
   const request = own.request ?? "";
   const { response, status } = ending(parts);
   const tools = all.flatMap((part) => part.tools).sort(([, a], [, b]) => (a < b ? -1 : a > b ? 1 : 0));
@@ -56,21 +63,22 @@ export function assemble(parts: TurnParts): TurnContent {
     started_at: own.started_at,
     ended_at: ends.at(-1) ?? null,
     request,
-    followups: own.followups,
+    followups: [...followups.values()],
     response,
     summary: summarize({ request, response, status }),
     tools: distinct(tools.map(([name]) => name)),
-    files: distinct(all.flatMap((part) => part.files)),
-    files_read: distinct(all.flatMap((part) => part.files_read)),
-    commands: distinct(all.flatMap((part) => part.commands)),
+    files: distinct(operations.flatMap(changedPaths)),
+    files_read: distinct(operations.flatMap(({ kind, path }) => (kind === "read" ? path : []))),
+    commands: distinct(uses.flatMap((use) => (use.result?.outcome === "refused" ? [] : commandsOf(use)))),
     status,
     usage: sumUsage(Object.values(usageByModel(parts))),
   };
 }
 
 export function usageByModel({ own, agents }: TurnParts): Record<string, Usage> {
-  const messages = [own, ...agents].flatMap((part) => Object.entries(part.usage));
-  const byModel = groupBy(messages, ([key]) => key.slice(key.indexOf(" ") + 1) || "unknown");
+  // Where a subagent repeats one of the turn's messages, the turn's own count stands.
+  const messages = new Map([own, ...agents].reverse().flatMap((part) => Object.entries(part.usage)));
+  const byModel = groupBy(messages.values(), ([model]) => model || "unknown");
   return Object.fromEntries(
     [...byModel].map(([model, group]) => [
       model,
@@ -81,20 +89,37 @@ export function usageByModel({ own, agents }: TurnParts): Record<string, Usage> 
   );
 }
 
-/** Every text that `lookup` finds a turn by. What the person typed comes first. */
-export function searchableTexts({ own, agents }: TurnParts, turn: TurnContent): string[] {
+/** Every text that `lookup` finds a turn by, whole. What the person typed comes first. */
+export function searchableTexts(parts: TurnParts, turn: TurnContent): string[] {
+  return distinct([...wordsOf(parts, turn), ...turn.commands, ...failuresOf(parts)]).filter(Boolean);
+}
+
+/** The same for the index, from which no text is ever shown. Only there may one be cut before it is masked. */
+export function textToIndex(parts: TurnParts, turn: TurnContent): string {
+  const commands = turn.commands.map((command) => command.slice(0, INDEXED_CHARACTERS.command));
+  const failures = failuresOf(parts).map((output) => output.slice(0, INDEXED_CHARACTERS.failure));
+  return distinct([...wordsOf(parts, turn), ...commands, ...failures])
+    .filter(Boolean)
+    .join("\n");
+}
+
+function wordsOf({ own, agents }: TurnParts, turn: TurnContent): string[] {
   const all = [own, ...agents];
-  return distinct([
+  return [
     turn.request,
     ...turn.followups,
-    ...own.queued,
+    ...typedIn(own, "queued").map(({ text }) => text),
+    ...all.flatMap((part) => part.answers.map(({ question, answer }) => `${question} ${answer}`)),
+    own.assignment ?? "",
     ...own.texts,
     turn.response,
     ...all.flatMap((part) => [...part.notes, part.plan ?? ""]),
     ...agents.flatMap((part) => part.texts),
     ...turn.files,
     ...turn.files_read,
-    ...turn.commands.map((command) => command.slice(0, INDEXED_COMMAND_CHARACTERS)),
-    ...all.flatMap((part) => part.failures.map((failure) => failure.output)),
-  ]).filter(Boolean);
+  ];
+}
+
+function failuresOf({ own, agents }: TurnParts): string[] {
+  return toolUsesIn([own, ...agents]).flatMap((use) => (use.result?.outcome === "failed" ? outputOf(use).trim() : []));
 }

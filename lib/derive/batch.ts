@@ -2,21 +2,21 @@
 //   cursor + newly appended bytes  ->  batch (the bytes, what they mean, the next cursor)
 import { crc32 } from "node:zlib";
 import type { Listener, TurnEvent } from "../harness/events.js";
+import { withoutContents } from "../harness/file-operation.js";
 import type { FileIdentity } from "../harness/harness.js";
 import { harnessNamed } from "../harness/index.js";
 import { asText, asTime, type Json, parseObject } from "../system/json.js";
 import { MAX_LINE_BYTES, NEWLINE, readLine } from "./lines.js";
+import { decompressed } from "./zstd.js";
 
 /** Raise this whenever the same bytes would give other turns. Stores then rebuild themselves from their archive. */
-export const PARSER_VERSION = 1;
+export const PARSER_VERSION = 2;
 
 /** Small enough to unpack for one turn in 2 ms, and past the window of Brotli's fast modes. */
 export const BATCH_BYTES = 1024 * 1024;
 const SEAL_BYTES = 4096;
 const MAX_UNKNOWN_KINDS = 20;
 const CLOSING_BRACE = 0x7d;
-/** Reusing it spares the kernel a fresh page for every 4 KB of history. */
-const batchBuffer = Buffer.allocUnsafeSlow(BATCH_BYTES);
 
 export interface FileHeader extends FileIdentity {
   harness: string;
@@ -59,8 +59,7 @@ export const START: Cursor = {
 /** A file on disk or in the archive. */
 export interface ByteSource {
   size: number;
-  /** It may put the bytes `into` a buffer that has room for them. */
-  read(start: number, end: number, into?: Buffer): Buffer;
+  read(start: number, end: number): Buffer;
 }
 
 /** An event, with the bytes of the line that holds it. */
@@ -70,12 +69,14 @@ export interface Entry {
   event: TurnEvent;
   start: number;
   end: number;
+  /** The reader's state before that line, from which the line can be read again. */
+  stateBefore: unknown;
 }
 
 export interface Batch {
   from: Cursor;
   to: Cursor;
-  /** The bytes between the two. They hold only until the next batch is read. */
+  /** The bytes between the two. */
   bytes: Buffer;
   entries: Entry[];
   links: Map<string, string>;
@@ -113,20 +114,41 @@ export function* readBatches(
 
 function readBatch(file: FileHeader, source: ByteSource, from: Cursor, detail: Detail): Batch {
   const size = Math.min(source.size, from.size + BATCH_BYTES);
-  const bytes = source.read(from.size, size, batchBuffer);
+  const bytes = source.read(from.size, size);
   const seal = bytes.length >= SEAL_BYTES ? crc32(bytes.subarray(-SEAL_BYTES)) : sealOf(source, size);
   const { parsed, state, skipped, unknown, last_at } = from;
   const to: Cursor = { size, crc: extendCrc(from.crc, bytes), seal, parsed, state, skipped, unknown, last_at };
   const batch: Batch = { from, to, bytes, entries: [], links: new Map(), title: undefined, folders: new Set() };
-  if (file.format === "opaque" || file.format === "compressed" || file.format === "unsupported") to.parsed = size;
-  else if (bytes.length > 0) parse(file, source, batch, detail);
+  if (file.format === "lines" || file.format === "document") {
+    if (bytes.length > 0) parse(file, source, batch, detail);
+    return batch;
+  }
+  to.parsed = size;
+  if (file.format === "compressed" && size === source.size) parseCompressed(file, source, batch, detail);
   return batch;
+}
+
+/** It is read whole, with its last batch. Its entries' positions count decompressed bytes. */
+function parseCompressed(file: FileHeader, source: ByteSource, batch: Batch, detail: Detail): void {
+  const plain = decompressed(source);
+  for (const { to, entries, links, folders, title } of readBatches(
+    { ...file, format: "lines" },
+    plain,
+    START,
+    detail,
+  )) {
+    for (const entry of entries) batch.entries.push(entry);
+    for (const [alias, target] of links) if (!batch.links.has(alias)) batch.links.set(alias, target);
+    for (const folder of folders) batch.folders.add(folder);
+    batch.title = title ?? batch.title;
+    Object.assign(batch.to, { skipped: to.skipped + Number(!plain.isWhole), unknown: to.unknown, last_at: to.last_at });
+  }
 }
 
 function parse(file: FileHeader, source: ByteSource, batch: Batch, detail: Detail): void {
   const { from, to, bytes } = batch;
   const harness = harnessNamed(file.harness);
-  const span = { start: 0, end: 0 };
+  const span: Line = { start: 0, end: 0, stateBefore: null };
   const reader = harness.reader(
     file,
     file.format === "lines" ? JSON.parse(from.state) : null,
@@ -135,6 +157,7 @@ function parse(file: FileHeader, source: ByteSource, batch: Batch, detail: Detai
   const take = (records: Json[], start: number, end: number): void => {
     span.start = start;
     span.end = end;
+    span.stateBefore = { ...(reader.state as object) };
     to.parsed = end;
     for (const record of records) {
       const at = asTime(harness.timeOf(record));
@@ -171,10 +194,21 @@ function parse(file: FileHeader, source: ByteSource, batch: Batch, detail: Detai
   to.state = JSON.stringify(reader.state);
 }
 
-function listenerFor(batch: Batch, span: { start: number; end: number }, detail: Detail): Listener {
+/** The line that is being read. */
+type Line = Pick<Entry, "start" | "end" | "stateBefore">;
+
+function listenerFor(batch: Batch, span: Line, detail: Detail): Listener {
   return {
+    wantsContents: detail === "full",
     event(key, at, event) {
-      batch.entries.push({ key, at, event: detail === "lean" ? lean(event) : event, start: span.start, end: span.end });
+      batch.entries.push({
+        key,
+        at,
+        event: detail === "lean" ? lean(event) : event,
+        start: span.start,
+        end: span.end,
+        stateBefore: span.stateBefore,
+      });
     },
     link(alias, target) {
       if (!batch.links.has(alias)) batch.links.set(alias, target);
@@ -193,6 +227,15 @@ function listenerFor(batch: Batch, span: { start: number; end: number }, detail:
 /** Lets the bulk of a record be collected at once, instead of when its batch is committed. */
 function lean(event: TurnEvent): TurnEvent {
   if (event.kind !== "call" && event.kind !== "result") return event;
-  event.edits &&= event.edits.map(({ path }) => ({ path, patch: "" }));
-  return event.kind === "call" ? { ...event, input: undefined } : event.failed ? event : { ...event, output: "" };
+  const operations = event.operations?.map(withoutContents);
+  if (event.kind === "call") return { ...event, operations, input: undefined };
+  const { kind, id, outcome, commands } = event;
+  return {
+    kind,
+    id,
+    outcome,
+    commands,
+    operations,
+    output: outcome === "failed" || outcome === "refused" ? event.output : "",
+  };
 }

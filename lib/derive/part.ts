@@ -1,45 +1,30 @@
 // Events to parts. A part is what one file says about one turn, or about one run of a subagent.
-import type { Call, Result, Todo, Tokens } from "../harness/events.js";
-import { clip, distinct } from "../system/text.js";
+import type { Answer, Todo, Tokens, TypedMessage } from "../harness/events.js";
+import { applyToolEvent, slotOf, type ToolUses } from "../harness/tool-use.js";
+import { distinct } from "../system/text.js";
 import type { Status } from "../turn.js";
 import type { Entry } from "./batch.js";
 
-/** Enough of a failed tool's output to search for its error. The archive has the rest. */
-const FAILURE_CHARACTERS = 600;
-const TARGET_CHARACTERS = 400;
-/** The end of a message id tells it from the others in its turn. */
-const MESSAGE_ID_CHARACTERS = 12;
-
-/** A call that has no result yet. */
-export interface PendingCall {
-  tool: string;
-  target: string;
-  isCommand?: boolean;
-  reads?: string;
-  writes?: string[];
+export interface Todos {
+  /** The items replace the list. Otherwise they amend it by id. */
+  whole: boolean;
+  items: Record<string, Todo>;
 }
 
-export interface Failure {
-  tool: string;
-  target: string;
-  isCommand?: boolean;
-  output: string;
-  /** A later run of the same command in this turn succeeded. */
-  mended?: boolean;
-  /** Other commands of this turn that succeeded after it. */
-  successesSince?: number;
-}
-
+/** No text in it is cut short, because a secret must be whole to be recognised and masked. */
 export interface Part {
   /** Its lines lie within these bytes of the file. */
   start: number;
   end: number;
+  /** The reader's state at `start`. */
+  readerState: unknown;
   started_at: string | null;
   ended_at: string | null;
   /** Without a request, a part opens no turn. */
   request?: string;
   assignment?: string;
   copied?: boolean;
+  follows?: string;
   /** Set where the part comes from no transcript, so that no file names its project. */
   recovered?: { project: string | null; isPromptOnly: boolean };
   cwd?: string;
@@ -48,38 +33,36 @@ export interface Part {
   status: Status;
   isEndAssumed?: boolean;
   superseded?: boolean;
-  followups: string[];
-  queued: string[];
+  typed: Record<string, TypedMessage>;
+  answers: Answer[];
+  /** Each text once, in the place where it was said last. */
   texts: string[];
   /** Where the line of the last text starts. */
   spokeAt?: number;
   notes: string[];
-  /** Each with the time of its first use. */
+  /** Without the calls' input, the contents of files, or the output of what succeeded. */
+  toolUses: ToolUses;
+  /** When each tool was first used. */
   tools: [name: string, at: string][];
-  files: string[];
-  files_read: string[];
-  commands: string[];
-  failures: Failure[];
-  pending: Record<string, PendingCall>;
-  /** Keyed by `<message> <model>`. */
-  usage: Record<string, Tokens>;
-  todos?: { whole: boolean; items: Record<string, Todo> };
+  /** By model message. */
+  usage: Record<string, [model: string, tokens: Tokens]>;
+  todos?: Todos;
   plan?: string;
 }
 
-export function emptyPart(start: number): Part {
-  const lists = { followups: [], queued: [], texts: [], notes: [], tools: [], files: [], files_read: [], commands: [] };
-  return {
-    start,
-    end: start,
-    started_at: null,
-    ended_at: null,
-    status: "open",
-    ...lists,
-    failures: [],
-    pending: {},
-    usage: {},
-  };
+export function emptyPart(start: number, readerState: unknown = null): Part {
+  const lists = { typed: {}, answers: [], texts: [], notes: [], toolUses: {}, tools: [], usage: {} };
+  return { start, end: start, readerState, started_at: null, ended_at: null, status: "open", ...lists };
+}
+
+/** What the person typed during a part and that is now `queued` or a `followup`. */
+export function typedIn(part: Part, kind: TypedMessage["kind"]): TypedMessage[] {
+  return Object.values(part.typed).filter((message) => message.kind === kind);
+}
+
+/** Whether the model did anything in it. */
+export function hasWork(part: Part): boolean {
+  return part.texts.length + part.tools.length + Object.keys(part.usage).length > 0;
 }
 
 /** Applies entries in order. Returns false where they leave the part as it was. */
@@ -97,45 +80,55 @@ export function applyEntries(part: Part, entries: readonly Entry[]): boolean {
     }
     changed = true;
   }
-  part.files = distinct(part.files);
-  part.files_read = distinct(part.files_read);
-  part.commands = distinct(part.commands);
+  part.texts = distinct(part.texts.reverse()).reverse();
+  part.notes = distinct(part.notes);
   return changed;
 }
 
-function apply(part: Part, { event, start }: Entry): void {
+function apply(part: Part, { event, start, at }: Entry): void {
   switch (event.kind) {
     case "request":
       part.request ??= event.text;
       part.cwd ??= event.cwd || undefined;
       part.copied ??= event.copied || undefined;
+      part.follows ??= event.follows || undefined;
       break;
     case "assignment":
       part.assignment ||= event.text;
+      part.cwd ??= event.cwd || undefined;
       break;
     case "queued":
-      part.queued.push(event.text);
-      break;
     case "followup":
-      remove(part.queued, event.text);
-      part.followups.push(event.text);
-      break;
     case "withdrawn":
-      if (!remove(part.queued, event.text)) remove(part.followups, event.text);
+      part.typed[slotOf(event.id)] = event;
       break;
+    case "answer": {
+      const { question, answer } = event;
+      if (!part.answers.some((it) => it.question === question && it.answer === answer))
+        part.answers.push({ question, answer });
+      break;
+    }
     case "text":
-      if (part.texts.at(-1) !== event.text) part.texts.push(event.text);
+      part.texts.push(event.text);
       part.spokeAt = start;
       break;
     case "note":
-      if (part.notes.at(-1) !== event.text) part.notes.push(event.text);
+      part.notes.push(event.text);
       break;
     case "call":
-      applyCall(part, event);
+      for (const name of [event.tool, ...(event.nested ?? [])]) {
+        const isLogged = event.isImplied && part.toolUses[slotOf(event.id)]?.call;
+        if (!isLogged && !part.tools.some(([used]) => used === name)) part.tools.push([name, at ?? ""]);
+      }
+      applyToolEvent(part.toolUses, event);
       break;
     case "result":
-      applyResult(part, event);
+    case "output": {
+      applyToolEvent(part.toolUses, event);
+      const use = part.toolUses[slotOf(event.id)];
+      if (use?.result?.outcome === "ok" || use?.result?.outcome === "unknown") use.pieces = undefined;
       break;
+    }
     case "status":
       part.status = event.status;
       part.isEndAssumed = event.isAssumed || undefined;
@@ -146,11 +139,9 @@ function apply(part: Part, { event, start }: Entry): void {
       break;
     case "usage": {
       // One message spans several records, whose counts repeat or grow.
-      const key = `${event.message.slice(-MESSAGE_ID_CHARACTERS)} ${event.model}`;
-      const before = part.usage[key];
-      part.usage[key] = before
-        ? (event.tokens.map((count, at) => Math.max(count, before[at] ?? 0)) as Tokens)
-        : event.tokens;
+      const [, before] = part.usage[slotOf(event.message)] ?? [];
+      const tokens = event.tokens.map((count, index) => Math.max(count, before?.[index] ?? 0)) as Tokens;
+      part.usage[slotOf(event.message)] = [event.model, tokens];
       if (event.model && !event.bySubagent) part.model = event.model;
       break;
     }
@@ -163,49 +154,8 @@ function apply(part: Part, { event, start }: Entry): void {
   }
 }
 
-export function amendTodos(todos: Part["todos"], change: NonNullable<Part["todos"]>): NonNullable<Part["todos"]> {
+export function amendTodos(todos: Todos | undefined, change: Todos): Todos {
   if (change.whole || !todos) return { whole: change.whole, items: { ...change.items } };
-  for (const [id, item] of Object.entries(change.items)) todos.items[id] = { ...todos.items[id], ...item };
-  return todos;
-}
-
-function applyCall(part: Part, call: Call): void {
-  for (const name of [call.tool, ...(call.nested ?? [])]) {
-    if (!part.tools.some(([used]) => used === name)) part.tools.push([name, part.ended_at ?? ""]);
-  }
-  if (call.command) part.commands.push(call.command);
-  part.pending[`#${call.id}`] = {
-    tool: call.tool,
-    target: clip(call.target, TARGET_CHARACTERS),
-    isCommand: call.command ? true : undefined,
-    reads: call.reads,
-    writes: call.edits?.map((edit) => edit.path),
-  };
-}
-
-/** A call alone proves nothing: a file counts as read or changed only with a result that is no error. */
-function applyResult(part: Part, result: Result): void {
-  const call = part.pending[`#${result.id}`];
-  if (!call) return;
-  delete part.pending[`#${result.id}`];
-  const { tool, target, isCommand } = call;
-  if (result.failed) {
-    const output = clip(result.output.trim(), FAILURE_CHARACTERS);
-    part.failures.push({ tool, target, isCommand: isCommand && !result.didNotRun, output });
-    return;
-  }
-  if (call.reads) part.files_read.push(call.reads);
-  for (const path of changedPaths(call.writes, result)) part.files.push(path);
-  const lastFailure = isCommand ? part.failures.findLast((failure) => failure.isCommand) : undefined;
-  if (lastFailure?.target === target) lastFailure.mended = true;
-  else if (lastFailure) lastFailure.successesSince = (lastFailure.successesSince ?? 0) + 1;
-}
-
-function changedPaths(intended: string[] | undefined, result: Result): string[] {
-  return result.edits?.map((edit) => edit.path) ?? intended ?? [];
-}
-
-function remove(list: string[], text: string): boolean {
-  const index = list.lastIndexOf(text);
-  return index >= 0 && list.splice(index, 1).length > 0;
+  const amended = Object.entries(change.items).map(([id, item]) => [id, { ...todos.items[id], ...item }]);
+  return { whole: todos.whole, items: { ...todos.items, ...Object.fromEntries(amended) } };
 }

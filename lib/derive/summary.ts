@@ -82,5 +82,6 @@ export function outcomeOf(response: string, request: string): string {
 export function summarize({ request, response, status }: Pick<Turn, "request" | "response" | "status">): string {
   const gist = gistOf(request);
   const outcome = [UNFINISHED[status], outcomeOf(response, request)].filter(Boolean).join(" ");
+  if (!gist) return clip(outcome, MAX_SUMMARY_CHARACTERS);
   return outcome ? `${gist} → ${clip(outcome, MAX_SUMMARY_CHARACTERS - gist.length - 3)}` : gist;
 }

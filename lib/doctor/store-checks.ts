@@ -15,7 +15,7 @@ import { shortPath } from "../system/paths.js";
 import { counted } from "../system/text.js";
 import { FIX, type Finding } from "./finding.js";
 import { checkBackup, checkLosses } from "./loss-checks.js";
-import { checkParsing } from "./parsing-checks.js";
+import { checkParsing, checkWorkWithoutTurns } from "./parsing-checks.js";
 
 export async function checkStore(sink: Sink): Promise<Finding[]> {
   const { db } = sink;
@@ -28,7 +28,13 @@ export async function checkStore(sink: Sink): Promise<Finding[]> {
     const fault = structuralFault(db) ?? faultInRows(db) ?? (await faultInArchive(db));
     if (fault) return [damageFinding(fault)];
     const files = allFiles(db);
-    return [describeStore(db, files), ...checkLosses(db), checkBackup(db), checkParsing(files)];
+    return [
+      describeStore(db, files),
+      ...checkLosses(db),
+      checkBackup(db),
+      checkParsing(files),
+      ...checkWorkWithoutTurns(db, files),
+    ];
   } catch (error) {
     const trouble = asStoreError(error);
     if (!trouble) throw error;

@@ -56,3 +56,10 @@ export function findRecord(records: Iterable<Json>, test: (record: Json) => unkn
 export function segmentsOf(file: string): string[] {
   return file.split(path.sep);
 }
+
+/** Whether an answer is nothing but the labels of offered options, one or several. */
+export function isPicked(answer: string, options: unknown): boolean {
+  const labels = asList(options).map((option) => asText(asObject(option).label ?? option));
+  const rest = labels.sort((a, b) => b.length - a.length).reduce((text, label) => text.replace(label, ""), answer);
+  return rest !== answer && !/[^,\s]/.test(rest);
+}

@@ -1,11 +1,10 @@
 // The hand-off as Markdown, within a fixed budget however long the session was.
-import type { PendingCall } from "../derive/part.js";
 import { harnessNamed } from "../harness/index.js";
 import { shortPath } from "../system/paths.js";
 import { clip, counted, groupBy, oneLine } from "../system/text.js";
 import { localTime } from "../system/time.js";
-import type { Turn } from "../turn.js";
-import type { Handoff } from "./handoff.js";
+import { NO_REQUEST, type Turn } from "../turn.js";
+import type { Handoff, PendingCall } from "./handoff.js";
 import { shortTurnId } from "./ids.js";
 import { codeSpan, fenced, paragraphs, quoted } from "./markdown.js";
 import { inert, mapTexts } from "./safe.js";
@@ -123,7 +122,7 @@ class Brief {
   private exchange(turn: Turn, requestCharacters: number, replyCharacters: number): string {
     const status = turn.status === "complete" ? "" : ` (${turn.status})`;
     return [
-      quoted(this.excerpt(turn.request, requestCharacters)),
+      quoted(this.excerpt(turn.request || NO_REQUEST, requestCharacters)),
       "",
       ...turn.followups.slice(-this.share(4)).map((text) => `- Follow-up: ${this.line(text, 200)}`),
       ...(replyCharacters > 0 && (turn.response || status)

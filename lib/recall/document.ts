@@ -3,7 +3,7 @@ import { harnessNamed } from "../harness/index.js";
 import { shortPath } from "../system/paths.js";
 import { clip, counted, oneLine } from "../system/text.js";
 import { localTime } from "../system/time.js";
-import type { Session, Turn } from "../turn.js";
+import { NO_REQUEST, type Session, type Turn } from "../turn.js";
 import { shortTurnId } from "./ids.js";
 import { codeSpan, fenced, paragraphs, quoted } from "./markdown.js";
 import type { FileDiff, Timeline, TimelineStep } from "./timeline.js";
@@ -23,6 +23,7 @@ export function diffBlock({ path, diff }: FileDiff, project: string | null): str
 }
 
 function stepBlock(step: TimelineStep, project: string | null): string {
+  if (step.kind === "answer") return `**Answer** to ${codeSpan(step.question)}\n\n${quoted(step.answer)}`;
   if (step.kind !== "tool") return step.kind === "text" ? quoted(step.text) : `**Follow-up**\n\n${quoted(step.text)}`;
   const outcome = step.outcome === "ok" ? "" : ` (${step.outcome})`;
   const body =
@@ -46,7 +47,7 @@ export function turnMarkdown(turn: Turn, timeline?: Timeline): string {
   const isResponseShown = lastStep?.kind === "text" && lastStep.text === turn.response;
   return paragraphs(
     `## ${[localTime(turn.started_at), codeSpan(shortTurnId(turn.fingerprint)), state].filter(Boolean).join(" · ")}`,
-    `**Request**\n\n${quoted(turn.request)}`,
+    `**Request**\n\n${quoted(turn.request || NO_REQUEST)}`,
     ...(timeline ? [] : turn.followups.map((text) => `**Follow-up**\n\n${quoted(text)}`)),
     (turn.response || (timeline?.steps.length ?? 0) > 0) && "**Agent**",
     ...(timeline?.steps.map((step) => stepBlock(step, project)) ?? []),

@@ -1,6 +1,9 @@
 // What someone needs to carry on with a session, gathered and masked. brief.ts writes it down.
-import { amendTodos, type Failure, type Part, type PendingCall } from "../derive/part.js";
+import { toolUsesIn } from "../derive/copies.js";
+import { amendTodos, type Part, typedIn } from "../derive/part.js";
+import { changedPaths } from "../harness/file-operation.js";
 import { harnessNamed } from "../harness/index.js";
+import { commandsOf, outputOf, type ToolUse } from "../harness/tool-use.js";
 import type { Db } from "../store/db.js";
 import { filesOfSession } from "../store/files.js";
 import { fingerprintsWithPlans, sourcesOf, turnsInSession } from "../store/parts.js";
@@ -17,6 +20,24 @@ const RECENT_TURNS = 4;
 const OPENING_TURNS = 3;
 const TELLING_REQUEST_CHARACTERS = 20;
 const LAST_STEPS = 5;
+
+/** A call that has no result. */
+export interface PendingCall {
+  tool: string;
+  target: string;
+  isCommand?: boolean;
+  writes?: string[];
+}
+
+interface Failure {
+  tool: string;
+  target: string;
+  output: string;
+  /** A later run of the same command succeeded. */
+  mended: boolean;
+  /** Other commands that succeeded after it. */
+  successesSince: number;
+}
 
 export interface Handoff {
   session: Session;
@@ -74,7 +95,7 @@ export async function handoffOf(db: Db, row: SessionRow, endCommand: string | un
   const last = recent.at(-1);
   const sources = last && sourcesOf(db, last.fingerprint);
   const parts = sources ? [sources.own, ...sources.agents] : [];
-  const unfinished = last?.status === "complete" ? [] : parts.flatMap((part) => Object.values(part.pending));
+  const unfinished = last?.status === "complete" ? [] : toolUsesIn(parts).flatMap(ifPending);
   const misses = endCommand && session.state !== "live" && !ranCommand(db, row, endCommand);
   const restore = session.on_disk
     ? ""
@@ -92,15 +113,22 @@ export async function handoffOf(db: Db, row: SessionRow, endCommand: string | un
       last_words: distinct([...(sources?.own.texts ?? []), last?.response ?? ""])
         .filter(Boolean)
         .slice(-LAST_STEPS),
-      last_commands: sources?.own.commands.slice(-LAST_STEPS) ?? [],
+      last_commands: toolUsesIn(parts.slice(0, 1)).flatMap(commandsOf).slice(-LAST_STEPS),
       unfinished_calls: unfinished,
-      undelivered: sources?.own.queued ?? [],
+      undelivered: sources ? typedIn(sources.own, "queued").map(({ text }) => text) : [],
       ...intentions(db, row, fingerprints),
       files: filesChangedBy(db, fingerprints),
       last_failure: lastFailure(db, fingerprints),
     }),
     resume: resume && restore + resume,
   };
+}
+
+function ifPending({ call, result }: ToolUse): PendingCall[] {
+  if (!call || result) return [];
+  const writes = call.operations?.flatMap(changedPaths);
+  const isCommand = call.commands?.length ? true : undefined;
+  return [{ tool: call.tool, target: call.target, isCommand, writes: writes?.length ? writes : undefined }];
 }
 
 function statesAGoal({ request }: Turn): boolean {
@@ -137,17 +165,18 @@ function intentions(
 const FAILURE_TURNS = 20;
 
 function lastFailure(db: Db, fingerprints: string[]): Handoff["last_failure"] {
-  const later: Part[] = [];
-  for (const [turnsAgo, fingerprint] of fingerprints.slice(-FAILURE_TURNS).reverse().entries()) {
+  const passedSince: string[] = [];
+  for (const [turns_ago, fingerprint] of fingerprints.slice(-FAILURE_TURNS).reverse().entries()) {
     const sources = sourcesOf(db, fingerprint);
-    if (!sources) continue;
-    const failure = [...sources.agents, sources.own].flatMap((part) => part.failures).findLast((it) => it.isCommand);
-    if (failure) {
-      const mended = failure.mended || later.some((part) => part.commands.includes(failure.target));
-      const successesSince = later.reduce((sum, part) => sum + part.commands.length, failure.successesSince ?? 0);
-      return { ...failure, mended, successesSince, turns_ago: turnsAgo };
+    for (const use of toolUsesIn(sources ? [...sources.agents, sources.own] : []).reverse()) {
+      const { call, result } = use;
+      if (!call || commandsOf(use).length === 0) continue;
+      const { tool, target } = call;
+      if (result?.outcome === "ok") passedSince.push(target);
+      if (result?.outcome !== "failed") continue;
+      const mended = passedSince.includes(target);
+      return { tool, target, output: outputOf(use).trim(), mended, successesSince: passedSince.length, turns_ago };
     }
-    later.push(sources.own);
   }
   return null;
 }

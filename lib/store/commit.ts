@@ -78,7 +78,10 @@ export function applyFindings(db: Db, session: number, file: number, findings: F
   for (const [alias, target] of findings.links) saveLink(db, session, alias, target);
   for (const [key, entries] of groupBy(findings.entries, (entry: Entry) => entry.key)) {
     const name = partName(file, key);
-    const part = touched.parts.get(name)?.part ?? loadPart(db, file, key) ?? emptyPart(entries[0]?.start ?? 0);
+    const part =
+      touched.parts.get(name)?.part ??
+      loadPart(db, file, key) ??
+      emptyPart(entries[0]?.start ?? 0, entries[0]?.stateBefore);
     if (applyEntries(part, entries)) touched.parts.set(name, { session, file, key, part });
   }
 }

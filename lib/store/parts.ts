@@ -1,8 +1,9 @@
 // Parts and the links between them. Files are read in any order, so who belongs to whom is settled here.
 import type { TurnParts } from "../derive/assemble.js";
-import type { Part } from "../derive/part.js";
-import { isAgentKey } from "../harness/events.js";
-import { groupBy } from "../system/text.js";
+import { chooseParts } from "../derive/copies.js";
+import { hasWork, type Part } from "../derive/part.js";
+import { isAgentKey, originalAlias } from "../harness/events.js";
+import { fingerprint } from "../turn.js";
 import { packText, unpackText } from "./chunk.js";
 import type { Db } from "./db.js";
 import { type FactOf, factsOf } from "./facts.js";
@@ -38,13 +39,13 @@ export function loadPart(db: Db, file: number, key: string): Part | undefined {
 /** Returns the turn that the part belongs to, where that is known. */
 export function savePart(db: Db, session: number, file: number, key: string, part: Part): string | null {
   const isAgent = isAgentKey(key);
-  // A subagent's file with no assignment is a warm-up, unless a link says otherwise. It is never placed by time.
-  const startedAt = isAgent && part.assignment === undefined ? null : part.started_at;
+  // A run in which the model did nothing, or only housekeeping, is never placed by its time.
+  const startedAt = isAgent && !hasWork(part) ? null : part.started_at;
   const turn = isAgent || part.request === undefined ? null : key;
   const saved = db.value<string | null>(
     `INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
      ON CONFLICT DO UPDATE SET turn = coalesce(excluded.turn, turn),
-       (started_at, end, has_plans, data) = (excluded.started_at, excluded.end, excluded.has_plans, excluded.data)
+       (unlinked, started_at, end, has_plans, data) = (excluded.unlinked, excluded.started_at, excluded.end, excluded.has_plans, excluded.data)
      RETURNING turn`,
     ...[session, file, key, turn, Number(isAgent), startedAt, part.start, part.end],
     ...[Number(Boolean(part.todos ?? part.plan)), packText(JSON.stringify(part))],
@@ -56,13 +57,18 @@ export function saveLink(db: Db, session: number, alias: string, target: string)
   db.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", session, alias, target);
 }
 
-/** The fingerprint that a session's links lead to from `alias`. Aliases have a colon, and fingerprints none. */
-export function resolveLink(db: Db, session: number, alias: string): string | undefined {
-  let name: string | undefined = alias;
-  for (let step = 0; name?.includes(":") && step < MAX_LINK_STEPS; step++) {
+/** The names that a session's links lead through from `alias`. Aliases have a colon, and fingerprints none. */
+function linkChain(db: Db, session: number, alias: string): string[] {
+  const chain: string[] = [];
+  for (let name: string | undefined = alias; name && chain.push(name) < MAX_LINK_STEPS && name.includes(":"); ) {
     name = db.value<string>("SELECT target FROM links WHERE session = ? AND alias = ?", session, name);
   }
-  return name?.includes(":") ? undefined : name;
+  return chain;
+}
+
+/** The fingerprint that a session's links lead to from `alias`. */
+export function resolveLink(db: Db, session: number, alias: string): string | undefined {
+  return linkChain(db, session, alias).find((name) => !name.includes(":"));
 }
 
 /** The session's turn that began last, at or before `time`. */
@@ -77,18 +83,27 @@ export function turnRunningAt(db: Db, session: number, time: string): string | u
 
 /**
  * Gives each subagent run that has no link yet to a turn: by its link if one has arrived, else for now to the turn
- * that was running when it began. Returns the turns that gained or lost one.
+ * that was running when it began, else to a turn of its own. Returns the turns that gained or lost one.
  */
 export function placeAgents(db: Db, session: number): string[] {
   type Row = { id: number; key: string; turn: string | null; started_at: string | null };
   const rows = db.all<Row>("SELECT id, key, turn, started_at FROM parts WHERE session = ? AND unlinked = 1", session);
   return rows.flatMap(({ id, key, turn: before, started_at }) => {
-    const linked = resolveLink(db, session, key);
-    const turn = linked ?? (started_at && turnRunningAt(db, session, started_at)) ?? null;
+    const linked = resolveLink(db, session, originalAlias(key)) ?? resolveLink(db, session, key);
+    const turn = linked ?? (started_at && (turnRunningAt(db, session, started_at) ?? orphanTurn(db, session, key)));
     if (linked || turn !== before)
       db.run("UPDATE parts SET turn = ?, unlinked = ? WHERE id = ?", turn, Number(!linked), id);
     return turn === before ? [] : [before, turn].flatMap((it) => it ?? []);
   });
+}
+
+/** The turn of a run whose parent is missing. The runs that it launched share it. */
+function orphanTurn(db: Db, session: number, key: string): string {
+  const owner = db.get<{ harness: string; session_id: string }>(
+    "SELECT harness, session_id FROM sessions WHERE id = ?",
+    session,
+  );
+  return fingerprint(owner?.harness ?? "", `${owner?.session_id}\n${linkChain(db, session, key).findLast(isAgentKey)}`);
 }
 
 /** All that is stored about one turn, with the copies that forks and earlier generations hold sorted out. */
@@ -102,19 +117,6 @@ export interface TurnSources extends TurnParts {
   outcomeFacts: FactOf<"outcome">[];
 }
 
-function substance({ part }: StoredPart): number {
-  return part.texts.length + part.followups.length + part.tools.length + part.files.length + part.commands.length;
-}
-
-/** Of several copies the fullest; between equals, the one from `session`, the longest, and then the newest. */
-function fullest(copies: StoredPart[], session: number): StoredPart | undefined {
-  const extent = ({ part }: StoredPart): number => part.end - part.start;
-  const own = (copy: StoredPart): number => Number(copy.session === session);
-  return copies.toSorted(
-    (a, b) => substance(b) - substance(a) || own(b) - own(a) || extent(b) - extent(a) || b.file - a.file,
-  )[0];
-}
-
 export function sourcesOf(db: Db, fingerprint: string, atHand?: ChangedParts): TurnSources | undefined {
   const parsed = ({ data, ...row }: PartRow): StoredPart => {
     return { ...row, part: atHand?.get(partName(row.file, row.key))?.part ?? JSON.parse(unpackText(data)) };
@@ -123,17 +125,9 @@ export function sourcesOf(db: Db, fingerprint: string, atHand?: ChangedParts): T
     "SELECT session, file, key, turn, data FROM parts WHERE turn = ? ORDER BY (SELECT born FROM files WHERE id = file), file",
     fingerprint,
   );
-  const byKey = groupBy(rows.map(parsed), (stored) => stored.key);
-  const copies = byKey.get(fingerprint) ?? [];
-  // Some versions do not mark a fork's copies. The file that was made first then has the original.
-  const original = copies.find(({ part }) => !part.copied) ?? copies[0];
-  const own = original && fullest(copies, original.session);
-  if (!original || !own) return undefined;
-  byKey.delete(fingerprint);
-  const order = ({ key, part }: StoredPart): string => `${part.started_at} ${key}`;
-  const agents = [...byKey.values()]
-    .flatMap((group) => fullest(group, original.session) ?? [])
-    .sort((a, b) => (order(a) < order(b) ? -1 : 1));
+  const chosen = chooseParts(fingerprint, rows.map(parsed));
+  if (!chosen) return undefined;
+  const { original, own, agents } = chosen;
   const outcomeFacts = factsOf(db, original.session, "outcome").filter((fact) => fact.turn === fingerprint);
   return {
     session: original.session,
@@ -149,7 +143,7 @@ export function sourcesOf(db: Db, fingerprint: string, atHand?: ChangedParts): T
 /** The fingerprints of every turn in a session's files, in order, a fork's copies included. */
 export function turnsInSession(db: Db, session: number): string[] {
   return db.column(
-    "SELECT key FROM parts WHERE session = ? AND key = turn GROUP BY key ORDER BY min(started_at), min(id)",
+    "SELECT turn FROM parts WHERE session = ? AND turn NOT NULL GROUP BY turn ORDER BY min(started_at), min(id)",
     session,
   );
 }
@@ -170,4 +164,12 @@ export function fingerprintsWithPlans(db: Db, session: number): string[] {
 
 export function turnsInFile(db: Db, file: number): string[] {
   return db.column("SELECT key FROM parts WHERE file = ? AND key = turn", file);
+}
+
+/** Transcripts that gave neither a turn nor a subagent's run. */
+export function filesWithoutTurns(db: Db): number[] {
+  return db.column(
+    `SELECT id FROM files WHERE role != 'side' AND size > 0 AND NOT EXISTS (
+       SELECT 1 FROM parts WHERE file = files.id AND (turn NOT NULL OR key GLOB 'agent:*'))`,
+  );
 }

@@ -2,6 +2,8 @@
 import { assemble } from "../derive/assemble.js";
 import { emptyPart, type Part } from "../derive/part.js";
 import { agentKey } from "../harness/events.js";
+import type { FileOperation } from "../harness/file-operation.js";
+import { slotOf } from "../harness/tool-use.js";
 import { sumUsage, type Turn, type Usage } from "../turn.js";
 import type { Db } from "./db.js";
 import { deleteFact, type FactOf, factsOf } from "./facts.js";
@@ -53,7 +55,9 @@ function partFor(turn: Turn): Part {
   return {
     ...workOf(turn, sumUsage([])),
     request: turn.request,
-    followups: turn.followups,
+    typed: Object.fromEntries(
+      turn.followups.map((text, index) => [slotOf(`${index}`), { kind: "followup", id: `${index}`, text }]),
+    ),
     texts: turn.response ? [turn.response] : [],
     status: turn.status,
     cwd: turn.cwd ?? undefined,
@@ -83,12 +87,25 @@ function addLostWork(db: Db, session: number, turn: Turn): void {
 /** What a turn did, less the tokens that other parts have `counted`. */
 function workOf(turn: Turn, counted: Usage): Part {
   const { started_at, ended_at, files, files_read, commands } = turn;
+  const id = `kept ${turn.fingerprint}`;
+  const operations: FileOperation[] = [
+    ...files.map((path) => ({ kind: "unknown", path, hint: "" }) as const),
+    ...files_read.map((path) => ({ kind: "read", path }) as const),
+  ];
   const rest = (field: keyof Usage): number => Math.max(0, turn.usage[field] - counted[field]);
   return {
     ...emptyPart(0),
-    ...{ started_at, ended_at, files, files_read, commands },
+    ...{ started_at, ended_at },
+    toolUses: {
+      [slotOf(id)]: {
+        call: { kind: "call", id, tool: "", target: "", input: undefined, commands, operations },
+        result: { kind: "result", id, outcome: "unknown", output: "" },
+      },
+    },
     tools: turn.tools.map((name) => [name, ended_at ?? ""]),
-    usage: { [`kept ${turn.model ?? ""}`]: [rest("input"), rest("output"), rest("cache_read"), rest("cache_write")] },
+    usage: {
+      [slotOf(id)]: [turn.model ?? "", [rest("input"), rest("output"), rest("cache_read"), rest("cache_write")]],
+    },
   };
 }
 

@@ -1,6 +1,6 @@
 // Derives turns, their index entries and their sessions again from the parts that changed.
 import { crc32 } from "node:zlib";
-import { assemble, isRedundant, searchableTexts, usageByModel } from "../derive/assemble.js";
+import { assemble, isRedundant, textToIndex, usageByModel } from "../derive/assemble.js";
 import { indexText } from "../derive/index-text.js";
 import { promptAlias } from "../harness/events.js";
 import type { Db } from "./db.js";
@@ -96,7 +96,7 @@ function writeTurn(db: Db, fingerprint: string, touched: Touched, texts: Texts):
     if (isRedundant(fact.data, sources.own)) deleteFact(db, sources.session, fact);
 
   const turn = assemble(sources);
-  const text = searchableTexts(sources, turn).join("\n");
+  const text = textToIndex(sources, turn);
   const textCrc = crc32(text);
   const doc = before?.doc ?? db.value<number>("SELECT coalesce(max(doc), 0) + 1 FROM turns") ?? 1;
   const lists = [turn.tools, turn.files, turn.files_read, turn.commands, turn.usage, usageByModel(sources)];

@@ -59,12 +59,13 @@ test("Codex 0.46 has no turn ids, and its changes show only in the patch", () =>
 
 test("a format that cannot be parsed is archived, and doctor says so", () => {
   const home = new Home();
-  const file = home.write(`${ROLLOUT}.zst`, Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 1, 2, 3]));
+  const bytes = lines([{ id: "0199cd00-0000-7000-8000-000000000001" }, { type: "function_call", name: "shell" }]);
+  const file = home.write(ROLLOUT, bytes);
   home.capture();
   expect(home.attempt(["doctor"]).stdout).toContain("1 file in a format that cannot be parsed yet");
   fs.rmSync(file);
   home.run("restore", "0199cd00");
-  expect([...fs.readFileSync(file)]).toEqual([0x28, 0xb5, 0x2f, 0xfd, 1, 2, 3]);
+  expect(home.read(file)).toBe(bytes);
 });
 
 test("restoring a Codex fork brings its whole chain of files", () => {

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import type { Snippet } from "../../recall/search/snippet.js";
 import { counted, groupBy } from "../../system/text.js";
 import { localTime } from "../../system/time.js";
+import { NO_REQUEST } from "../../turn.js";
 import { linkTo, useAnswer, usePages } from "./data.js";
 import { inProject, lastName } from "./format.js";
 import { More, Pending } from "./parts.js";
@@ -58,7 +59,7 @@ export function Search({ query, project }: { query: string; project: string | un
       <h2 aria-live="polite">{state.data.length > 0 ? "The best turn of each session" : "No turn matches"}</h2>
       {state.data.map((hit) => (
         <a key={hit.fingerprint} class="row stop" href={linkTo({ id: hit.fingerprint })}>
-          <span class="title">{hit.request.slice(0, 300)}</span>
+          <span class="title">{hit.request.slice(0, 300) || NO_REQUEST}</span>
           <Highlighted {...hit} />
           <span class="meta">
             <span>{localTime(hit.started_at)}</span>
@@ -92,7 +93,7 @@ export function FileHistory({ file }: { file: string }): VNode {
       {state.data.map((turn) => (
         <article key={turn.fingerprint} class="turn stop" tabIndex={-1}>
           <TurnMeta turn={turn} link={linkTo({ id: turn.fingerprint })} />
-          <p class="request">{turn.request}</p>
+          <p class="request">{turn.request || NO_REQUEST}</p>
           {turn.edits.map((edit, index) => (
             <Diff key={index} edit={edit} project={turn.project} />
           ))}

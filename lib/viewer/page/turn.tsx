@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 import type { FileDiff, Timeline, TimelineStep, ToolStep } from "../../recall/timeline.js";
 import { counted } from "../../system/text.js";
 import { localTime } from "../../system/time.js";
-import type { Session, Turn } from "../../turn.js";
+import { NO_REQUEST, type Session, type Turn } from "../../turn.js";
 import { compact, inProject } from "./format.js";
 import { Markdown } from "./markdown.js";
 
@@ -79,7 +79,7 @@ function StepList({ steps, project }: { steps: TimelineStep[]; project: string |
           <Markdown key={index} text={step.text} />
         ) : (
           <p key={index} class="request followup">
-            {step.text}
+            {step.kind === "answer" ? `${step.question} → ${step.answer}` : step.text}
           </p>
         );
       })}
@@ -141,7 +141,7 @@ export function TurnCard({ turn, link, steps, fileLink, onUnfold }: TurnCardProp
   return (
     <article class="turn stop" id={turn.fingerprint} tabIndex={-1}>
       <TurnMeta turn={turn} link={link} />
-      <p class="request">{turn.request}</p>
+      <p class="request">{turn.request || NO_REQUEST}</p>
       {turn.followups.map((text, index) => (
         <p key={index} class="request followup">
           {text}

@@ -1,0 +1,30 @@
+// A newer parser, or a folder that has turned up, can say better whose an archived file is.
+import fs from "node:fs";
+import path from "node:path";
+import { firstRecords } from "../derive/records.js";
+import type { Head } from "../harness/harness.js";
+import { harnessNamed } from "../harness/index.js";
+import { archivedSource } from "../store/archive.js";
+import type { Db } from "../store/db.js";
+import { fileAt, type StoredFile } from "../store/files.js";
+import { placeOf } from "../system/project.js";
+import { Policy } from "./policy.js";
+
+/** From the archived bytes. What they cannot tell stays as it was. */
+export function identifyAgain(db: Db, stored: StoredFile): StoredFile {
+  // A path from another kind of system cannot be taken apart here.
+  if (!path.isAbsolute(stored.path) || !stored.path.includes(path.sep)) return stored;
+  const harness = harnessNamed(stored.harness);
+  const head: Head = (wanted, format) => {
+    const file = wanted === stored.path ? stored : fileAt(db, wanted);
+    return file ? firstRecords(archivedSource(db, file), harness.isRecord, format) : [];
+  };
+  const { session_id, role, format, cwd: named } = harness.identify(stored.path, head);
+  // What lies around a file that is gone may belong to another project by now.
+  const cwd = (fs.existsSync(stored.path) ? (named ?? stored.cwd) : (stored.cwd ?? named)) || null;
+  const place = cwd && (cwd !== stored.cwd || fs.existsSync(cwd)) ? placeOf(cwd) : {};
+  const fresh = { ...stored, session_id, role, format, cwd, ...place };
+  const hasNewOwner = session_id !== stored.session_id || cwd !== stored.cwd;
+  // Had it been known whose it is, it might never have been recorded.
+  return hasNewOwner && new Policy().objection(fresh) ? stored : fresh;
+}
