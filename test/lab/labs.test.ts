@@ -8,6 +8,7 @@ import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { parseLines, ROOT, SHARED } from "../support/files.js";
 import { Home } from "../support/home.js";
+import { scenario } from "../support/scenarios.js";
 
 const CACHE = process.env.LAB_CACHE ?? path.join(os.tmpdir(), "session-recorder-labs");
 const RECORDER = "node /mnt/product/dist/session-recorder.cjs";
@@ -21,6 +22,13 @@ async function play(lab, script, options) {
 }
 
 const claude = (script, setup) => play("claude-code", script, ["--cache", CACHE, "--mount", ROOT, "--setup", setup]);
+const other = (lab, script) =>
+  play(lab, script, [
+    "--src",
+    ROOT,
+    "--setup",
+    `node /mnt/src/dist/session-recorder.cjs install --harness ${lab} --mcp`,
+  ]);
 const lastRequest = (read) =>
   JSON.stringify(parseLines(read("requests.jsonl")).findLast((request) => request.kind !== "side"));
 
@@ -58,15 +66,37 @@ describe.runIf(process.env.LABS && fs.existsSync(SHARED))("with the real CLIs", 
     ]);
   });
 
+  test("Claude Code: a goal that is killed in a tool call is recorded, announced and rescued", async () => {
+    const read = await claude("claude-goal.json", `${RECORDER} install`);
+    expect(parseLines(read("turns.json"))).toMatchObject([
+      { request: "/goal port the walrus importer", files: ["/home/dev/shop/import.js"], status: "open" },
+    ]);
+    expect(read("screens.log")).toMatch(/Session Recorder: .*died/);
+    expect(lastRequest(read)).toMatch(/<recorded-session>.*walrus.*Cut off.*tail -f/);
+  });
+
+  test("Codex: a goal, an answer and imported sessions are recorded", async () => {
+    const turns = parseLines((await other("codex", "codex-typed.mjs"))("turns.json"));
+    const isOwn = ({ model }) => model !== null;
+    expect(turns.filter(isOwn)).toMatchObject([
+      { request: "/goal port the importer", files: ["/home/dev/shop/import.js"], status: "interrupted" },
+      { request: "Pick a store", followups: ["keep it in one file"] },
+    ]);
+    const texts = (list) => list.map(({ request, response }) => `${request} → ${response}`).sort();
+    const originals = ["tools", "multi-turn"].flatMap((name) => scenario("claude", name).expected);
+    expect(texts(turns.filter((turn) => !isOwn(turn)))).toEqual(texts(originals));
+  });
+
+  test("Gemini CLI: a typed answer is recorded", async () => {
+    expect(parseLines((await other("gemini", "gemini-typed.mjs"))("turns.json"))).toMatchObject([
+      { request: "Pick a store", followups: ["keep it in one file"], response: "Noted." },
+    ]);
+  });
+
   test.each(["codex", "gemini"])(
     "%s: turns arrive through the hooks, and a deleted session is restored and resumed",
     async (lab) => {
-      const read = await play(lab, "others.mjs", [
-        "--src",
-        ROOT,
-        "--setup",
-        `node /mnt/src/dist/session-recorder.cjs install --harness ${lab} --mcp`,
-      ]);
+      const read = await other(lab, "others.mjs");
       expect(read("after-1.txt")).toBe("Remember the word pineapple|Noted.|complete\n");
       expect(read("doctor.txt")).toContain("Recording works.");
       expect(read("mcp.txt")).toContain("session-recorder");
