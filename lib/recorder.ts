@@ -1,12 +1,13 @@
 // What every command starts with: a store that is up to date, or a stand-in while the real one takes no writes.
 import fs from "node:fs";
 import { captureBacklog, findBacklog, markCaughtUp } from "./capture/catch-up.js";
+import { coverage } from "./capture/coverage.js";
 import { mergeFallback, replayFallback } from "./capture/merge-fallback.js";
 import { rebuildInParallel } from "./capture/parallel.js";
 import { Policy } from "./capture/policy.js";
 import { Sink } from "./capture/sink.js";
 import { PARSER_VERSION } from "./derive/batch.js";
-import { readInstalls } from "./home/installs.js";
+import { defaultConfig } from "./home/config.js";
 import { inHome } from "./home/places.js";
 import { refreshRuntime } from "./install/runtime.js";
 import { recoverAsides } from "./retention/aside.js";
@@ -18,13 +19,17 @@ import { shrink } from "./store/maintenance.js";
 import { copyOfStore, emptyStore } from "./store/memory.js";
 import { migrate, parserVersion } from "./store/migrations.js";
 import type { Scope } from "./store/queries.js";
-import { errorCode, errorMessage } from "./system/errors.js";
+import { errorMessage } from "./system/errors.js";
+import { ignoringReadOnly, isUnwritable } from "./system/files.js";
 
 /** Longer than any transaction of a capture. Past it, a command goes on with the fallback. */
 const LOCK_WAIT_MS = 2000;
 
 /** Told what a person should know, but that does not stop the command. */
 export type Warn = (message: string) => void;
+
+/** What the fallback holds is recorded already, so the settings of today have no say in it. */
+const fallbackPolicy = (): Policy => new Policy(defaultConfig());
 
 export class Recorder {
   readonly policy: Policy = new Policy();
@@ -58,19 +63,28 @@ export class Recorder {
         this.warn("This version reads transcripts differently. Rebuilding the turns from the archive…");
         await rebuildInParallel(db);
       }
-      if (hasFallback()) await mergeFallback(db, this.policy);
+      if (hasFallback()) await mergeFallback(db, fallbackPolicy());
       if (fs.existsSync(inHome("forgetting"))) finishForgetting(db);
     } catch (error) {
       this.sink.fallBack(error);
     }
   }
 
-  /** Records what the hooks missed, as far as `install` covers it and `scope` asks for it. Returns whether it could. */
-  async catchUp({ project, harness }: Scope = {}): Promise<boolean> {
-    const coverage = (readInstalls() ?? []).filter((install) => (harness ?? install.harness) === install.harness);
-    if (coverage.length === 0) return true;
+  /**
+   * Records what the hooks missed, as far as it is covered. A query's `scope` narrows that, and makes the search a quick
+   * one. Returns whether it could.
+   */
+  async catchUp(scope?: Scope): Promise<boolean> {
+    const { project, harness } = scope ?? {};
+    const { problem } = this.policy.config;
+    if (problem) {
+      this.warn(problem);
+      return false;
+    }
+    const covered = coverage(harness);
+    if (covered.length === 0) return true;
     try {
-      const backlog = findBacklog(this.sink, this.policy, coverage, project);
+      const backlog = findBacklog(this.sink, this.policy, covered, { project, isThorough: !scope });
       const report = await captureBacklog(this.sink, this.policy, backlog);
       for (const problem of report.problems) this.warn(`Not recorded: ${problem}`);
       if (!project && !harness) markCaughtUp(this.sink, backlog, report);
@@ -82,6 +96,12 @@ export class Recorder {
     }
   }
 
+  /** What a hook has no time for. */
+  async upkeep(): Promise<void> {
+    await this.catchUp();
+    this.compact();
+  }
+
   /** For reading. With SQLite in trouble, it is what can be read of the store plus the fallback, in memory. */
   async reader(): Promise<Db> {
     const { db, trouble } = this.sink;
@@ -91,7 +111,7 @@ export class Recorder {
       this.warn(`${trouble.message}${copy ? "" : " Only the turns in the JSON fallback are shown."}`);
     }
     const standIn = copy ?? (await emptyStore());
-    await replayFallback(standIn, this.policy);
+    await replayFallback(standIn, fallbackPolicy());
     return standIn;
   }
 
@@ -114,19 +134,5 @@ export class Recorder {
 
   close(): void {
     this.sink.close();
-  }
-}
-
-function isUnwritable(error: unknown): boolean {
-  // On a read-only disk, a recursive mkdir reports ENOENT.
-  if ((error as NodeJS.ErrnoException).syscall === "mkdir") return true;
-  return /^E(?:ROFS|ACCES|PERM|NOSPC|DQUOT|FBIG)$/.test(errorCode(error));
-}
-
-function ignoringReadOnly(write: () => void): void {
-  try {
-    write();
-  } catch (error) {
-    if (!isUnwritable(error)) throw error;
   }
 }

@@ -1,12 +1,14 @@
 // Captures on request: everything, one project, its latest session, or given files.
 import fs from "node:fs";
 import path from "node:path";
-import type { Harness, Recollection } from "../harness/harness.js";
+import type { Harness } from "../harness/harness.js";
 import { HARNESSES } from "../harness/index.js";
 import type { Root } from "../harness/roots.js";
 import type { Fact } from "../store/facts.js";
 import { currentStamps, filesOfSession, type Owner } from "../store/files.js";
 import { filesUnder } from "../system/files.js";
+import { asTime } from "../system/json.js";
+import { DAY_MS } from "../system/time.js";
 import { fingerprint } from "../turn.js";
 import type { Found } from "./capture.js";
 import { cachedPlace, headerOf, headReader, type Places, recordsOnDisk } from "./disk.js";
@@ -14,10 +16,12 @@ import type { Policy } from "./policy.js";
 import { type Changed, changedFiles, ifChanged, oldestFirst } from "./scan.js";
 import type { Sink } from "./sink.js";
 
+/** A history entry is written a little before its turn's first record. */
+export const HISTORY_LEAD_MS = 5000;
+
 /** Every file that is new or has changed, side files of quiet sessions included. */
 export function everythingChanged(sink: Sink, roots: readonly Root[]): Changed[] {
-  const stamps = sink.consult(currentStamps) ?? new Map();
-  return oldestFirst(roots.flatMap(({ harness, root }) => changedFiles(harness, root, stamps, 0)));
+  return oldestFirst(changedFiles(roots, { stamps: sink.consult(currentStamps) }));
 }
 
 /** The id of the project's session that was written last. */
@@ -65,6 +69,7 @@ export function recollectedFacts(
   roots: readonly Root[],
   wants: (owner: Owner) => boolean,
 ): Fact[] {
+  const isInRefusedSpan = spanTest(policy);
   const places: Places = new Map();
   const archived = new Map<string, Owner | undefined>();
   const facts: Fact[] = [];
@@ -88,24 +93,32 @@ export function recollectedFacts(
       if (found.kind === "title") {
         if (transcript && !policy.objection(transcript))
           facts.push({ ...base, kind: "title", key: "", data: found.text });
-      } else if (!transcript && !isInForgottenSpan(policy, found)) {
+      } else if (!transcript && (sessionId || !isInRefusedSpan(found.at))) {
         const project = found.cwd ? cachedPlace(places, found.cwd).project : null;
         // Older entries name no session. A day in one folder stands in for it.
         const session_id = sessionId || `history-${fingerprint(harness.name, `${found.cwd} ${found.at.slice(0, 10)}`)}`;
         const owner = { session_id, cwd: found.cwd, project };
         const key = fingerprint(harness.name, `${session_id}\n${found.at}\n${found.text}`);
         const data = { text: found.text, cwd: found.cwd, project };
-        if (!policy.objection(owner) && wants(owner)) facts.push({ ...base, session_id, kind: "prompt", key, data });
+        const isOfUnknownFolder = !found.cwd && policy.hasExclusions;
+        const entering = { folder: found.cwd, at: found.at };
+        // Whichever folder an entry names may be one that its session has only just entered.
+        if (sessionId) policy.objection({ session_id, cwd: null, project: null }, { entering });
+        if (!isOfUnknownFolder && !policy.objection(owner) && wants(owner))
+          facts.push({ ...base, session_id, kind: "prompt", key, data });
       }
     }
   }
   return facts;
 }
 
-function isInForgottenSpan(policy: Policy, { sessionId, at }: Recollection): boolean {
-  if (sessionId) return false;
-  return [...policy.never.span].some((span) => {
-    const [start = "", end = ""] = span.split("/");
-    return start <= at && at <= end;
-  });
+/** Older entries name no session, so only their time can tie them to one that is not to be recorded. */
+function spanTest(policy: Policy): (at: string) => boolean {
+  const shifted = (at: string, ms: number): string => asTime(Date.parse(at) + ms) ?? "";
+  const spans = [
+    ...[...policy.never.span].map((span) => span.split("/")),
+    // When such a session ended is not known. A day stands in for it.
+    ...policy.refusalsOf().flatMap(({ at }) => (at ? [[shifted(at, -HISTORY_LEAD_MS), shifted(at, DAY_MS)]] : [])),
+  ];
+  return (at) => spans.some(([start = "", end = ""]) => start <= at && at <= end);
 }

@@ -7,10 +7,13 @@ import type { Harness } from "../harness/harness.js";
 import { pack } from "../store/chunk.js";
 import type { Step } from "../store/commit.js";
 import type { Fact } from "../store/facts.js";
-import { filesOfSession, type Owner, type Tracked } from "../store/files.js";
+import { fileAt, type Owner, pathsOfSession, type Tracked } from "../store/files.js";
 import { errorCode, errorMessage } from "../system/errors.js";
+import { realPath } from "../system/files.js";
+import { groupBy } from "../system/text.js";
 import { continues, type DiskFile, FileChangedError, headerOf, openOnDisk, type Places } from "./disk.js";
-import type { Policy } from "./policy.js";
+import { enteringIn, sizeBefore } from "./entering.js";
+import type { Circumstances, Policy } from "./policy.js";
 import type { Sink } from "./sink.js";
 
 /** Bytes read for one transaction. It holds the lock for about 15 ms, well within a hook's patience. */
@@ -42,6 +45,8 @@ export interface CaptureReport {
   problems: string[];
   /** Sessions that are excluded, forgotten or switched off. */
   refused: Set<string>;
+  /** Files whose folder is unknown, and so may be an excluded one. */
+  unplaced: Set<string>;
   /** False where the deadline cut it short. */
   finished: boolean;
 }
@@ -52,6 +57,8 @@ export async function captureFiles(
   files: Found[],
   options: CaptureOptions = {},
 ): Promise<CaptureReport> {
+  policy.requireSettings();
+  policy.learnFrom(sink);
   const capture = new Capture(sink, policy, options);
   let queue = files;
   for (let round = 0; round < MAX_ROUNDS && (round === 0 || queue.length > 0); round++) {
@@ -75,6 +82,7 @@ class Capture {
     skippedLines: 0,
     problems: [],
     refused: new Set(),
+    unplaced: new Set(),
     finished: true,
   };
   private readonly sink: Sink;
@@ -85,6 +93,12 @@ class Capture {
   private groupBytes = 0;
   private outsiders: FileHeader[] = [];
   private again = new Set<string>();
+  /** The files that this round has read. */
+  private done = new Set<string>();
+  /** The recorded paths of each session that this round has met, by file name. A session can have thousands. */
+  private recordedPaths = new Map<string, Map<string, string[]>>();
+  /** A file that names no folder waits until the others have named theirs. */
+  private waiting: Found[] | undefined;
 
   constructor(sink: Sink, policy: Policy, options: CaptureOptions) {
     this.sink = sink;
@@ -96,8 +110,17 @@ class Capture {
   async run(files: Found[], facts: Fact[]): Promise<Found[]> {
     // Subagents' files join the queue as their parents name them.
     const queue = new Map(files.map((found) => [found.path, found]));
-    this.again = new Set();
-    for (const found of queue.values()) {
+    const waiting: Found[] = [];
+    [this.again, this.done, this.recordedPaths, this.waiting] = [new Set(), new Set(), new Map(), waiting];
+    await this.captureEach(queue.values(), queue);
+    this.waiting = undefined;
+    await this.captureEach(waiting, queue);
+    await this.flush(facts);
+    return this.report.finished ? [...this.again].flatMap((file) => queue.get(file) ?? []) : [];
+  }
+
+  private async captureEach(files: Iterable<Found>, queue: Map<string, Found>): Promise<void> {
+    for (const found of files) {
       if (this.isOverdue()) break;
       try {
         await this.captureFile(found, queue);
@@ -108,8 +131,6 @@ class Capture {
         else throw error;
       }
     }
-    await this.flush(facts);
-    return this.report.finished ? [...this.again].flatMap((file) => queue.get(file) ?? []) : [];
   }
 
   private isOverdue(): boolean {
@@ -118,36 +139,69 @@ class Capture {
   }
 
   private async captureFile(found: Found, queue: Map<string, Found>): Promise<void> {
-    const disk = openOnDisk(found.path);
+    const disk = this.done.has(found.path) ? undefined : openOnDisk(found.path);
     if (!disk) return;
     try {
       const plan = this.plan(found, disk);
-      if (!plan) return;
-      const { header } = plan;
-      let { seen, isNewGeneration } = plan;
-      for (const batch of readBatches(header, disk, seen && !isNewGeneration ? seen : START)) {
-        if (this.policy.bansAsFork(header.session_id, batch)) return this.refuse(header);
-        const file = { ...header, ...batch.to, ...disk.stamp, born: seen?.born ?? disk.stamp.born };
-        this.add(batch, { file, seen, isNewGeneration });
-        [seen, isNewGeneration] = [file, false];
-        for (const agent of agentFilesIn(batch, found)) if (!queue.has(agent.path)) queue.set(agent.path, agent);
-        if (this.groupBytes >= GROUP_BYTES) await this.flush([]);
-        if (this.again.has(found.path) || (file.size < disk.size && this.isOverdue())) return;
-      }
+      if (!plan || !(await this.isClearedByTranscript(found, plan.header, queue))) return;
+      await this.read(found, disk, plan, queue);
+      this.done.add(found.path);
     } finally {
       disk.close();
     }
   }
 
+  /** Only a session's transcript tells whether it has entered an excluded folder, so that is read first. */
+  private async isClearedByTranscript(
+    { harness }: Found,
+    header: FileHeader,
+    queue: Map<string, Found>,
+  ): Promise<boolean> {
+    if (!this.policy.hasExclusions || header.role === "main" || !harness.transcriptOf) return true;
+    const transcript = { harness, path: harness.transcriptOf(header.path, header.session_id) };
+    if (transcript.path === header.path) return true;
+    if (!queue.has(transcript.path)) queue.set(transcript.path, transcript);
+    await this.captureFile(transcript, queue);
+    if (this.again.has(transcript.path)) this.again.add(header.path);
+    return this.report.finished && !this.again.has(header.path) && !this.refuses(header);
+  }
+
+  private async read(found: Found, disk: DiskFile, plan: Plan, queue: Map<string, Found>): Promise<void> {
+    const { policy } = this;
+    const { header } = plan;
+    let { seen, isNewGeneration } = plan;
+    const take = (batch: Batch): boolean => {
+      if (this.refuses(header, { batch })) return false;
+      const file = { ...header, ...batch.to, ...disk.stamp, born: seen?.born ?? disk.stamp.born };
+      this.add(batch, { file, seen, isNewGeneration });
+      [seen, isNewGeneration] = [file, false];
+      for (const agent of agentFilesIn(batch, found)) if (!queue.has(agent.path)) queue.set(agent.path, agent);
+      return true;
+    };
+    for (const batch of readBatches(header, disk, seen && !isNewGeneration ? seen : START)) {
+      const entering =
+        policy.hasExclusions && header.format === "lines" && enteringIn(policy, found.harness, disk, batch);
+      if (entering) {
+        const size = sizeBefore(entering, batch);
+        if (size > batch.from.size)
+          for (const before of readBatches(header, { ...disk, size }, batch.from)) take(before);
+        return void this.refuses(header, { entering });
+      }
+      if (!take(batch)) return;
+      if (this.groupBytes >= GROUP_BYTES) await this.flush([]);
+      if (this.again.has(found.path) || (batch.to.size < disk.size && this.isOverdue())) return;
+    }
+  }
+
   private plan(found: Found, disk: DiskFile): Plan | undefined {
     const known = this.sink.cursor(found.path);
-    if (known?.size === disk.size && known.ctime === disk.stamp.ctime)
-      return void (this.policy.objection(known) && this.refuse(known));
+    if (known?.size === disk.size && known.ctime === disk.stamp.ctime) return void this.refuses(known);
     const isIntact = known !== undefined && continues(disk, known);
     // Until a file has told its folder, its first records may still be to come.
     const isIdentified = isIntact && known.parsed > 0 && known.cwd !== null;
     const header = isIdentified ? headerIn(known) : headerOf(found.harness, found.path, this.places);
-    if (this.policy.objection(header)) return void this.refuse(header);
+    if (header.cwd === null && this.policy.hasExclusions && this.waiting) return void this.waiting.push(found);
+    if (this.refuses(header)) return undefined;
     if (this.options.wants?.(header, found) === false) return void (known || this.outsiders.push(header));
     if (known) return { header, seen: known, isNewGeneration: !isIntact };
     const moved = this.movedFile(header, disk);
@@ -156,19 +210,34 @@ class Capture {
     return { header: { ...header, ...place }, seen: moved, isNewGeneration: !moved };
   }
 
-  /** The same session's file of the same name that has left its path, as when a session enters a worktree. */
+  /**
+   * The same session's file of the same name that has left its path, as when a session enters a worktree, or that a
+   * symlinked folder gives this path too.
+   */
   private movedFile(header: FileHeader, disk: DiskFile): Tracked | undefined {
-    const name = path.basename(header.path);
-    return this.sink
-      .consult((db) => filesOfSession(db, header.harness, header.session_id))
-      ?.find(
-        (old) => old.current && path.basename(old.path) === name && !fs.existsSync(old.path) && continues(disk, old),
-      );
+    const { harness, session_id } = header;
+    const key = `${harness} ${session_id}`;
+    const byName =
+      this.recordedPaths.get(key) ??
+      groupBy(this.sink.consult((db) => pathsOfSession(db, harness, session_id)) ?? [], (file) => path.basename(file));
+    this.recordedPaths.set(key, byName);
+    const realFolder = (file: string): string => realPath(path.dirname(file));
+    for (const old of byName.get(path.basename(header.path)) ?? []) {
+      const isSame = !fs.existsSync(old) || realFolder(old) === realFolder(header.path);
+      const stored = isSame ? this.sink.consult((db) => fileAt(db, old)) : undefined;
+      if (stored && continues(disk, stored)) return stored;
+    }
+    return undefined;
   }
 
-  private refuse(header: FileHeader): void {
-    this.report.refused.add(header.session_id);
+  /** Asks the policy, and notes a refusal for the report and for later catch-ups. */
+  private refuses(header: FileHeader, circumstances?: Circumstances): boolean {
+    const objection = this.policy.objection(header, circumstances);
+    if (!objection) return false;
+    if (objection === "unknown-folder") this.report.unplaced.add(header.path);
+    else this.report.refused.add(header.session_id);
     this.outsiders.push(header);
+    return true;
   }
 
   private add(
@@ -185,7 +254,11 @@ class Capture {
   }
 
   private async flush(facts: Fact[]): Promise<void> {
-    const permitted = facts.filter((fact) => !this.report.refused.has(fact.session_id));
+    // A reply can speak of an excluded folder that the unread part of its turn went through.
+    const isUnchecked = this.policy.hasExclusions && !this.report.finished;
+    const permitted = facts.filter(
+      ({ kind, session_id }) => !this.report.refused.has(session_id) && !(isUnchecked && kind === "outcome"),
+    );
     const delivery = { steps: this.group, facts: permitted, outsiders: this.outsiders };
     [this.group, this.groupBytes, this.outsiders] = [[], 0, []];
     if (delivery.steps.length + permitted.length + delivery.outsiders.length === 0) return;

@@ -1,20 +1,18 @@
-// A killed session fires no hook. The catch-up finds what the hooks missed, within what `install` covers.
+// A killed session fires no hook. The catch-up finds what the hooks missed.
+import path from "node:path";
 import { harnessNamed } from "../harness/index.js";
 import { mark, markedAt } from "../home/health.js";
-import type { Install } from "../home/installs.js";
 import { currentStamps, type Owner, outsiderAt, pathsOfOtherProjects, stampsOfProject } from "../store/files.js";
+import { realPath } from "../system/files.js";
 import { groupBy } from "../system/text.js";
 import { type CaptureOptions, type CaptureReport, captureFiles, type Found } from "./capture.js";
+import type { Coverage } from "./coverage.js";
 import type { Policy } from "./policy.js";
 import { type Changed, changedFiles, oldestFirst } from "./scan.js";
 import type { Sink } from "./sink.js";
 
-/** How long after its transcript's last line a session's subagents are assumed to go on writing. */
-const SUBAGENT_AFTERLIFE_MS = 24 * 3_600_000;
 /** File times are coarser than the clock, by two seconds on FAT. */
 const CLOCK_SLACK_MS = 2000;
-
-export type Coverage = Pick<Install, "harness" | "root" | "project" | "since">;
 
 export interface Backlog {
   files: Changed[];
@@ -23,36 +21,57 @@ export interface Backlog {
   foundAt: Date;
 }
 
-/** With `project`, files known to belong to another are left for later. */
-export function findBacklog(sink: Sink, policy: Policy, coverage: readonly Coverage[], project?: string): Backlog {
+export interface Search {
+  /** Files known to belong to another project are left for later. */
+  project?: string;
+  /** Also looks into the side folders of sessions that were over by the last catch-up. */
+  isThorough?: boolean;
+}
+
+export function findBacklog(
+  sink: Sink,
+  policy: Policy,
+  coverage: readonly Coverage[],
+  { project, isThorough }: Search = {},
+): Backlog {
   const foundAt = new Date();
   const stamps = sink.consult((db) => (project ? stampsOfProject(db, project) : currentStamps(db)));
   const ignored = sink.consult((db) => (project ? pathsOfOtherProjects(db, project) : undefined));
   const lastCatchUp = (markedAt("lastCatchUp")?.getTime() ?? 0) - CLOCK_SLACK_MS;
   const covering = new Map<string, Coverage[]>();
-  const wants = (owner: Owner, { path }: Found): boolean => {
+  const wants = (owner: Owner, found: Found): boolean => {
     const isAsked = !project || !owner.project || owner.project === project;
-    return isAsked && (covering.get(path) ?? coverage).some((it) => !it.project || it.project === owner.project);
+    return isAsked && (covering.get(found.path) ?? coverage).some((it) => !it.project || it.project === owner.project);
   };
-  const files = [...groupBy(coverage, (it) => `${it.harness} ${it.root}`).values()].flatMap((installs) => {
-    const [{ harness, root }] = installs as [Coverage];
-    return changedFiles(
-      harnessNamed(harness),
+  const roots = [...groupBy(coverage, (it) => `${it.harness} ${it.root}`).values()].map((terms) => {
+    const [{ harness: name, root }] = terms as [Coverage];
+    const harness = harnessNamed(name);
+    return {
+      harness,
       root,
-      stamps ?? new Map(),
-      lastCatchUp - SUBAGENT_AFTERLIFE_MS,
-      ignored,
-    ).filter((file) => {
-      // Without the store's cursors, the fallback takes what has changed since the store last caught up.
-      if (!stamps && file.ctime < lastCatchUp) return false;
-      const isKnown = stamps?.has(file.path);
-      const applicable = installs.filter((it) => isKnown || file.mtime >= it.since);
-      covering.set(file.path, applicable);
-      if (applicable.length === 0) return false;
-      const owner = isKnown ? sink.cursor(file.path) : sink.consult((db) => outsiderAt(db, file.path));
-      // A file that named no folder may do so by now.
-      return !owner || (!policy.objection(owner) && (!owner.project || wants(owner, file)));
-    });
+      terms,
+      prefix: root + path.sep,
+      shares: realPath(path.join(root, harness.folders[0] ?? "")),
+    };
+  });
+  /** Roots that share their transcripts through a symlink cover them together. */
+  const termsFor = (file: Found): Coverage[] => {
+    const own = roots.findLast(({ harness, prefix }) => harness === file.harness && file.path.startsWith(prefix));
+    return roots.flatMap(({ shares, terms }) => (shares === own?.shares ? terms : []));
+  };
+  policy.learnFrom(sink);
+  const files = changedFiles(roots, { stamps, ignored, caughtUpAt: isThorough ? 0 : lastCatchUp }).filter((file) => {
+    // Without the store's cursors, the fallback takes what has changed since the store last caught up.
+    if (!stamps && file.ctime < lastCatchUp) return false;
+    const isKnown = stamps?.has(file.path);
+    const applicable = termsFor(file).filter((it) => isKnown || file.mtime >= it.since);
+    covering.set(file.path, applicable);
+    if (applicable.length === 0) return false;
+    const owner = isKnown ? sink.cursor(file.path) : sink.consult((db) => outsiderAt(db, file.path));
+    if (!owner) return true;
+    // A file that named no folder may do so once it has changed.
+    if (!owner.project && policy.hasExclusions && file.ctime < lastCatchUp) return false;
+    return (!owner.project || wants(owner, file)) && !policy.objection(owner);
   });
   return { files: oldestFirst(files), bytes: files.reduce((sum, file) => sum + file.bytes, 0), wants, foundAt };
 }

@@ -116,6 +116,7 @@ export async function captureInParallel(
     skippedLines: report.skippedLines + other.skippedLines,
     sessions: new Set([...report.sessions, ...other.sessions]),
     refused: new Set([...report.refused, ...other.refused]),
+    unplaced: new Set([...report.unplaced, ...other.unplaced]),
     problems: [...report.problems, ...other.problems],
     finished: report.finished && other.finished,
   };

@@ -1,10 +1,16 @@
-// Finds the files that have changed since they were recorded, without opening them.
+// Finds the sessions' files that have changed since they were recorded, mostly without opening them.
 import fs from "node:fs";
+import path from "node:path";
 import type { Harness } from "../harness/harness.js";
+import type { Root } from "../harness/roots.js";
 import type { Stamps } from "../store/files.js";
-import { filesUnder, TEMPORARY_SUFFIX } from "../system/files.js";
+import { filesUnder, isVisible, realPath, TEMPORARY_SUFFIX } from "../system/files.js";
+import { distinct, groupBy } from "../system/text.js";
 import type { Found } from "./capture.js";
-import { changeTime } from "./disk.js";
+import { changeTime, headReader } from "./disk.js";
+
+/** How long after its transcript's last line a session's subagents are assumed to go on writing. */
+const SUBAGENT_AFTERLIFE_MS = 24 * 3_600_000;
 
 export interface Changed extends Found {
   /** Roughly how much there is to read. */
@@ -13,56 +19,90 @@ export interface Changed extends Found {
   ctime: number;
 }
 
-export function ifChanged(harness: Harness, path: string, stamps: Stamps): Changed | undefined {
-  const stats = statOf(path);
-  return stats && compare(harness, path, stats, stamps);
+export interface Scan {
+  /** What is recorded already. Without it, every file counts as changed. */
+  stamps?: Stamps;
+  /** Recorded files that are of no interest now. */
+  ignored?: Set<string>;
+  /** When the store last held everything. With it, the side folders of sessions that were over by then are skipped. */
+  caughtUpAt?: number;
 }
 
-function statOf(path: string): fs.Stats | undefined {
+export function ifChanged(harness: Harness, file: string, stamps: Stamps): Changed | undefined {
+  const stats = statOf(file);
+  return stats && compare(harness, file, stats, stamps);
+}
+
+function statOf(file: string): fs.Stats | undefined {
   try {
-    return fs.statSync(path, { throwIfNoEntry: false });
+    return fs.statSync(file, { throwIfNoEntry: false });
   } catch {
     return undefined;
   }
 }
 
-function compare(harness: Harness, path: string, stats: fs.Stats, stamps: Stamps): Changed | undefined {
-  const known = stamps.get(path);
+function compare(harness: Harness, file: string, stats: fs.Stats, stamps: Stamps): Changed | undefined {
+  const known = stamps.get(file);
   if ((known?.[1] === stats.size && known[2] === changeTime(stats)) || !stats.isFile()) return undefined;
-  if (path.endsWith(TEMPORARY_SUFFIX)) return undefined;
+  if (file.endsWith(TEMPORARY_SUFFIX)) return undefined;
   const growth = stats.size - (known?.[1] ?? 0);
-  return { harness, path, bytes: growth > 0 ? growth : stats.size, mtime: stats.mtimeMs, ctime: stats.ctimeMs };
+  return { harness, path: file, bytes: growth > 0 ? growth : stats.size, mtime: stats.mtimeMs, ctime: stats.ctimeMs };
 }
 
-/**
- * The changed files below a harness's root. A session's folder of side files is entered only if its transcript is
- * missing, has changed, or was written after `quietSince`: subagents can go on writing for a while after it.
- */
+/** The changed files that are recognisably sessions'. One that symlinks give several paths is named once. */
 export function changedFiles(
-  harness: Harness,
-  root: string,
-  stamps: Stamps,
-  quietSince: number,
-  ignored?: Set<string>,
+  roots: readonly Root[],
+  { stamps = new Map(), ignored, caughtUpAt = 0 }: Scan = {},
 ): Changed[] {
-  const { files, folders } = harness.list(root);
+  const listings = roots.map(({ harness, root }) => ({ harness, ...harness.list(root) }));
+  const isRecorded = (file: string): boolean => stamps.has(file) || ignored?.has(file) === true;
+  const aliases = aliasesAmong(listings.flatMap(({ files, folders }) => [...files, ...folders.map((it) => it.path)]));
+  /** Of a file's paths, the one that it is recorded under counts, or else the first. */
+  const usualPath = (file: string, listed = file): string => {
+    const folder = aliases.size > 0 ? path.dirname(listed) : "";
+    const paths = aliases.get(folder)?.map((alias) => alias + file.slice(folder.length));
+    return paths?.find(isRecorded) ?? paths?.[0] ?? file;
+  };
   const changed: Changed[] = [];
   const quiet = new Set<string>();
-  for (const path of files) {
-    if (ignored?.has(path)) continue;
-    const stats = statOf(path);
-    const change = stats && compare(harness, path, stats, stamps);
-    if (change) changed.push(change);
-    else if (stats && stats.mtimeMs < quietSince) quiet.add(path);
-  }
-  for (const folder of folders) {
-    if (quiet.has(folder.owner) || ignored?.has(folder.owner)) continue;
-    for (const path of filesUnder(folder.path)) {
-      const change = ifChanged(harness, path, stamps);
+  for (const { harness, files } of listings) {
+    for (const file of files) {
+      if (ignored?.has(file) || usualPath(file) !== file) continue;
+      const stats = statOf(file);
+      const change = stats && compare(harness, file, stats, stamps);
       if (change) changed.push(change);
+      // A copy can keep a file's old mtime, but never its ctime.
+      else if (stats && stats.mtimeMs < caughtUpAt - SUBAGENT_AFTERLIFE_MS && stats.ctimeMs < caughtUpAt)
+        quiet.add(file);
     }
   }
-  return changed;
+  for (const { harness, folders } of listings) {
+    for (const folder of folders) {
+      const owner = usualPath(folder.owner);
+      if (ignored?.has(owner) || (quiet.has(owner) && (statOf(folder.path)?.ctimeMs ?? 0) < caughtUpAt)) continue;
+      for (const file of filesUnder(folder.path, isVisible)) {
+        const change = usualPath(file, folder.path) === file && ifChanged(harness, file, stamps);
+        if (change) changed.push(change);
+      }
+    }
+  }
+  return changed.filter((file) => stamps.has(file.path) || isRecognised(file));
+}
+
+/** For each folder of these entries that has several paths, all of them. */
+function aliasesAmong(entries: string[]): Map<string, string[]> {
+  const folders = distinct(entries.map((entry) => entry.slice(0, entry.lastIndexOf(path.sep))));
+  const shared = [...groupBy(folders, realPath).values()].filter((paths) => paths.length > 1);
+  return new Map(shared.flatMap((paths) => paths.map((folder) => [folder, paths])));
+}
+
+function isRecognised({ harness, path: file }: Found): boolean {
+  try {
+    return harness.owns(file, headReader(harness));
+  } catch {
+    // The capture reports why it cannot be read.
+    return true;
+  }
 }
 
 /** The order to record in, because harnesses delete the oldest first. */

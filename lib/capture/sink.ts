@@ -55,7 +55,9 @@ export class Sink {
   /** Returns the paths to read again. */
   async deliver({ steps, facts, outsiders }: Delivery, policy: Policy): Promise<Set<string>> {
     const allowed = <Item>(items: Item[], idOf: (item: Item) => string): Item[] =>
-      items.filter((item) => !policy.never.forgotten.has(idOf(item)));
+      items.filter(
+        (item) => !policy.objection({ session_id: idOf(item), cwd: null, project: null }, { isAlreadyRecorded: true }),
+      );
     const permitted = (): [Step[], Fact[]] => {
       policy.refresh();
       return [allowed(steps, (step) => step.file.session_id), allowed(facts, (fact) => fact.session_id)];

@@ -1,56 +1,84 @@
 import fs from "node:fs";
 import prettyBytes from "pretty-bytes";
 import { findBacklog } from "../capture/catch-up.js";
+import { type Coverage, coverage } from "../capture/coverage.js";
+import { headerOf, type Places } from "../capture/disk.js";
 import { Policy } from "../capture/policy.js";
+import { changedFiles } from "../capture/scan.js";
 import type { Sink } from "../capture/sink.js";
-import { type Root, retentionText } from "../harness/roots.js";
-import type { Install } from "../home/installs.js";
-import { inHome } from "../home/places.js";
-import { errorMessage } from "../system/errors.js";
+import { knownRoots, type Root, retentionText } from "../harness/roots.js";
+import { timesOfForgetting } from "../home/never.js";
+import { currentStamps } from "../store/files.js";
+import { orNothing } from "../system/errors.js";
 import { spelledAsOnDisk } from "../system/files.js";
-import { counted } from "../system/text.js";
+import { shortPath } from "../system/paths.js";
+import { counted, distinct } from "../system/text.js";
 import { DAY_MS } from "../system/time.js";
 import { FIX, type Finding } from "./finding.js";
 
-export function checkSettingsAndBacklog(sink: Sink, installs: Install[]): Finding[] {
-  let policy: Policy;
-  try {
-    policy = new Policy();
-  } catch (error) {
+/** How long doctor mentions a forgotten session after its last new record. */
+const MENTION_MS = 7 * DAY_MS;
+
+export function checkSettingsAndBacklog(sink: Sink, _installs?: unknown): Finding[] {
+  const policy = new Policy();
+  const { problem, excludeProjects } = policy.config;
+  if (problem) return [{ check: "Settings", level: "problem", text: "they cannot be understood", cure: problem }];
+  const missing = excludeProjects
+    .filter(({ base }) => !fs.existsSync(spelledAsOnDisk(base)))
+    .map(
+      ({ base }): Finding => ({ check: "Settings", level: "note", text: `the excluded folder ${base} does not exist` }),
+    );
+  const covered = coverage();
+  return [...missing, ...checkCoverage(covered), ...checkForgotten(sink, policy), checkBacklog(sink, policy, covered)];
+}
+
+/** A harness that is recorded in one folder, while the environment names another. */
+function checkCoverage(covered: Coverage[]): Finding[] {
+  return knownRoots().flatMap(({ harness, root }): Finding[] => {
+    const roots = covered.filter((it) => it.harness === harness.name).map((it) => it.root);
+    if (roots.length === 0 || roots.includes(root) || !fs.existsSync(root)) return [];
+    const text = `no hook has been installed or has run in ${shortPath(root)}, so its sessions are not recorded`;
     return [
       {
-        check: "Settings",
+        check: harness.label,
         level: "problem",
-        text: "unreadable, so nothing is recorded until they are mended",
-        cure: errorMessage(error),
+        text,
+        cure: `Run "session-recorder install --harness ${harness.name}".`,
       },
     ];
-  }
-  const unknown = policy.config.unknownKeys.map((key): Finding => {
-    return {
-      check: "Settings",
-      level: "problem",
-      text: `"${key}" in ${inHome("config")} means nothing`,
-      cure: "Use endCommand, memoryPaths or excludeProjects.",
-    };
   });
-  const missing = policy.config.excludeProjects
-    .filter((folder) => !fs.existsSync(spelledAsOnDisk(folder)))
-    .map(
-      (folder): Finding => ({ check: "Settings", level: "note", text: `the excluded folder ${folder} does not exist` }),
-    );
-  const { files, bytes } = findBacklog(sink, policy, installs);
+}
+
+function checkForgotten(sink: Sink, policy: Policy): Finding[] {
+  const { never } = policy;
+  if (never.forgotten.size === 0) return [];
+  const forgottenAt = timesOfForgetting(never);
+  const places: Places = new Map();
+  const goingOn = changedFiles(knownRoots(), { stamps: sink.consult(currentStamps) }).flatMap((file) => {
+    if (file.mtime < Date.now() - MENTION_MS) return [];
+    const session_id = orNothing(() => headerOf(file.harness, file.path, places).session_id);
+    return never.forgotten.has(session_id) && file.mtime > (forgottenAt.get(session_id) ?? 0) ? session_id : [];
+  });
+  return distinct(goingOn).map((id) => ({
+    check: "Forgotten",
+    level: "note",
+    text: `session ${id} has gone on since it was forgotten, and is not recorded. A new session will be`,
+  }));
+}
+
+function checkBacklog(sink: Sink, policy: Policy, covered: Coverage[]): Finding {
+  const { files, bytes } = findBacklog(sink, policy, covered, { isThorough: true });
+  if (files.length === 0) return { check: "Backlog", level: "ok", text: "none" };
   const days = Math.floor((Date.now() - (files[0]?.mtime ?? Date.now())) / DAY_MS);
   const text = `${counted(files.length, "file")} (${prettyBytes(bytes)}) not yet archived${days > 0 ? `; at risk, the oldest is ${counted(days, "day")} old` : ""}`;
   // The last lines of a running session always wait for the next hook.
-  const backlog: Finding = {
+  return {
     check: "Backlog",
     level: days > 0 ? "problem" : "note",
     text,
     cure: days > 0 ? FIX : undefined,
     remedy: "catch-up",
   };
-  return [...unknown, ...missing, files.length > 0 ? backlog : { check: "Backlog", level: "ok", text: "none" }];
 }
 
 export function checkRetention(root: Root): Finding {

@@ -64,6 +64,15 @@ export interface OpenSession {
   host: ProcessId;
 }
 
+/** A background process that runs the sessions of several terminals, and their hooks. */
+export interface SharedServer {
+  /** The option that starts a session without it. */
+  bypass: string;
+  runsThisHook(): boolean;
+  /** An environment variable's value in each terminal that may have started a session in `folder`. */
+  variableInTerminals(variable: string, folder: string): string[];
+}
+
 /** What a harness remembers of a session outside its transcript. */
 export type Recollection =
   | { kind: "prompt"; sessionId: string; cwd: string; at: string; text: string }
@@ -92,6 +101,14 @@ export interface Restorable extends FileIdentity {
   turns: number;
 }
 
+/** A transcript that is old enough to clean. Its records are read only as far as they are asked for. */
+export interface OldTranscript {
+  path: string;
+  ageDays: number;
+  fromStart: Iterable<Json>;
+  fromEnd: Iterable<Json>;
+}
+
 /** A line to add, or for a single document a text to replace. */
 export type FreshnessMark = { append: string } | { replace: [RegExp, string] };
 
@@ -110,10 +127,12 @@ export interface Harness {
   sessionFiles(root: string, call: HookCall): string[];
   /** The transcript of a subagent that `transcript` launched, where `sessionFiles` cannot know it. */
   agentFiles?(transcript: string, agentId: string): string[];
-  /** Whether a path that a person gave belongs to this harness. */
+  /** The transcript of the session that a subagent's file or a side file belongs to, where its folder can change. */
+  transcriptOf?(file: string, sessionId: string): string;
+  /** Whether a file is recognisably one of this harness's sessions'. No other is recorded or cleaned. */
   owns(file: string, head: Head): boolean;
   identify(file: string, head: Head): FileIdentity;
-  /** For a file that names its folder only by a hash: whether that is the hash of `folder`. */
+  /** For a file that names its folder only by a hash or another mangled form: whether that is `folder`'s. */
   isOfFolder?(file: FileIdentity, folder: string): boolean;
 
   /** Tells a whole record from an object nested in one, when a damaged line is salvaged. */
@@ -138,6 +157,7 @@ export interface Harness {
   hookCall(payload: Json): HookCall;
   /** The process that runs the session whose hook this is. */
   hostProcess(): ProcessId | undefined;
+  sharedServer?: SharedServer;
   /** The sessions that the harness itself lists as open. Their processes may have been killed since. */
   openSessions?(root: string): OpenSession[];
   /** The id of the session that ran this command, if one did. */
@@ -145,8 +165,10 @@ export interface Harness {
 
   /** The harness's curated memory for a project. */
   memoryPaths(root: string, project: string): string[];
-  /** After how many days the harness deletes transcripts (null: never), and the setting that says so. */
-  retention(root: string): { days: number | null; setting: string };
+  /** After how many days the harness deletes transcripts (null: never), the setting that says so, and which it spares. */
+  retention(root: string): { days: number | null; setting: string; exception?: string };
+  /** Why `clean` must leave a transcript that someone keeps on purpose, in words that follow "2 sessions, ". */
+  whyKept?(root: string, transcript: OldTranscript): string | undefined;
   /** The commands that resume a session, to run one after the other. */
   resumeCommands(file: FileIdentity): string[][];
   /** The name to restore a file under, where it differs from `file.name`, or null if it must not be restored. */

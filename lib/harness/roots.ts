@@ -1,4 +1,4 @@
-import { readInstalls } from "../home/installs.js";
+import { readHookedRoots, readInstalls } from "../home/installs.js";
 import { counted } from "../system/text.js";
 import type { Harness } from "./harness.js";
 import { HARNESSES } from "./index.js";
@@ -9,17 +9,17 @@ export interface Root {
   root: string;
 }
 
-/** Each harness's folder as the environment names it, then any other that hooks were installed in. */
+/** Each harness's folder as the environment names it, then any other that hooks were installed or have run in. */
 export function knownRoots(only?: string): Root[] {
-  const installs = readInstalls() ?? [];
+  const others = [...(readInstalls() ?? []), ...readHookedRoots()];
   return HARNESSES.filter((harness) => (only ?? harness.name) === harness.name).flatMap((harness) => {
-    const installed = installs.filter((install) => install.harness === harness.name).map((install) => install.root);
-    return [...new Set([harness.root(), ...installed])].map((root) => ({ harness, root }));
+    const hooked = others.filter((it) => it.harness === harness.name).map((it) => it.root);
+    return [...new Set([harness.root(), ...hooked])].map((root) => ({ harness, root }));
   });
 }
 
 export function retentionText({ harness, root }: Root): string {
-  const { days, setting } = harness.retention(root);
+  const { days, setting, exception } = harness.retention(root);
   if (days === null) return `${harness.label} does not delete transcripts by age`;
-  return `${harness.label} deletes transcripts after ${counted(days, "day")} (${setting})`;
+  return `${harness.label} deletes transcripts after ${counted(days, "day")} (${setting})${exception ? `, except ${exception}` : ""}`;
 }

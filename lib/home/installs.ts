@@ -1,5 +1,5 @@
 import { readText, writeAtomically } from "../system/files.js";
-import { asList, parseObject } from "../system/json.js";
+import { asList, type Json, parseObject } from "../system/json.js";
 import { inHome } from "./places.js";
 
 /** One settings file that holds the recorder's hooks. */
@@ -19,12 +19,38 @@ export interface Install {
   foundEmpty: string[];
 }
 
-/** Undefined where `install` never ran, and empty after `uninstall`. */
-export function readInstalls(): Install[] | undefined {
-  const record = parseObject(readText(inHome("installs")) ?? "");
-  return record && (asList(record.installs) as Install[]);
+/** A harness's folder in which a hook has run, though `install` never named it. */
+export interface HookedRoot {
+  harness: string;
+  root: string;
+  /** The hook is not one that `install` wrote: a person or a plugin registered it. */
+  isByHand: boolean;
 }
 
+function read(): Json {
+  return parseObject(readText(inHome("installs")) ?? "") ?? {};
+}
+
+function write(installs: Install[] | undefined, hooked: HookedRoot[]): void {
+  writeAtomically(inHome("installs"), `${JSON.stringify({ installs, hooked }, null, 2)}\n`);
+}
+
+/** Undefined where `install` never ran, and empty after `uninstall`. */
+export function readInstalls(): Install[] | undefined {
+  const { installs } = read();
+  return installs === undefined ? undefined : (asList(installs) as Install[]);
+}
+
+/** With the last install, the folders in which hooks have run are dropped too. */
 export function writeInstalls(installs: Install[]): void {
-  writeAtomically(inHome("installs"), `${JSON.stringify({ installs }, null, 2)}\n`);
+  write(installs, installs.length > 0 ? readHookedRoots() : []);
+}
+
+export function readHookedRoots(): HookedRoot[] {
+  return asList(read().hooked) as HookedRoot[];
+}
+
+export function addHookedRoot(added: HookedRoot): void {
+  const others = readHookedRoots().filter(({ harness, root }) => harness !== added.harness || root !== added.root);
+  write(readInstalls(), [...others, added]);
 }

@@ -4,11 +4,10 @@ import path from "node:path";
 import { crc32 } from "node:zlib";
 import { captureFiles } from "../capture/capture.js";
 import { ifChanged } from "../capture/scan.js";
+import { handOver } from "../capture/upkeep.js";
 import { log } from "../home/health.js";
-import { homeFolder } from "../home/places.js";
 import type { Fact } from "../store/facts.js";
 import { stampsOfSession } from "../store/files.js";
-import { BUILD_FOLDER, CLI_SCRIPT } from "../system/build.js";
 import { distinct } from "../system/text.js";
 import type { Hook } from "./run.js";
 
@@ -61,14 +60,5 @@ export async function recordSession(hook: Hook, moment: "goes-on" | "ends"): Pro
   const files = transcript ? [{ harness, path: transcript }, ...sideFiles] : sideFiles;
   const report = await captureFiles(sink, policy, files, { facts, deadline: Date.now() + WORK_MS });
   for (const problem of report.problems) hook.fail(problem);
-  if (!report.finished) handOver(transcript ? [transcript] : ["--catch-up"]);
-}
-
-/** Starts a `capture` that outlives the hook, and ends when its work does. */
-export function handOver(captureArguments: string[]): void {
-  const { spawn } = process.getBuiltinModule("node:child_process");
-  const options = { cwd: homeFolder(), detached: true, stdio: "ignore", windowsHide: true } as const;
-  spawn(process.execPath, [path.join(BUILD_FOLDER, CLI_SCRIPT), "capture", ...captureArguments], options)
-    .on("error", (error) => log("error", `could not start a capture: ${error.message}`))
-    .unref();
+  if (!report.finished) handOver(transcript);
 }

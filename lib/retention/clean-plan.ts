@@ -1,6 +1,8 @@
 // Which sessions on disk are old enough to delete. Planning changes nothing.
+import fs from "node:fs";
 import path from "node:path";
-import { headerOf, openOnDisk, type Places } from "../capture/disk.js";
+import { headerOf, headReader, openOnDisk, type Places } from "../capture/disk.js";
+import { recordsBackwards } from "../capture/lines.js";
 import type { Policy } from "../capture/policy.js";
 import { type Changed, changedFiles } from "../capture/scan.js";
 import { type FileHeader, readBatches, START } from "../derive/batch.js";
@@ -11,7 +13,7 @@ import type { Db } from "../store/db.js";
 import { fileAt } from "../store/files.js";
 import { sessionDependencies } from "../store/maintenance.js";
 import { type Scope, sessionNamed } from "../store/queries.js";
-import { realPath } from "../system/files.js";
+import { isWithin, realPath } from "../system/files.js";
 import { groupBy } from "../system/text.js";
 import { DAY_MS } from "../system/time.js";
 
@@ -29,17 +31,10 @@ export interface Candidate {
   needs: string[];
 }
 
-export type Spared =
-  | "live"
-  | "perhaps running where it cannot be seen from here"
-  | "excluded or forgotten"
-  | "behind a symlink"
-  | "needed by a fork that stays";
-
 export interface CleanPlan {
   sessions: Candidate[];
   /** Old enough, but left alone. */
-  spared: { session: Candidate; reason: Spared }[];
+  spared: { session: Candidate; reason: string }[];
 }
 
 interface Examined extends Changed {
@@ -48,15 +43,15 @@ interface Examined extends Changed {
   /** Turns and dependencies that the store does not know of yet. */
   newTurns: number;
   needs: string[];
-  isLinked: boolean;
+  /** Where the records that the store lacks say the session was. */
+  folders: Set<string>;
 }
 
 /** A file that the store does not have in full is parsed here, since only its records tell its age. */
-function examine(db: Db, root: string, found: Changed, places: Places): Examined {
+function examine(db: Db, found: Changed, places: Places): Examined {
   const stored = fileAt(db, found.path);
-  const isLinked = realPath(found.path) !== path.join(realPath(root), path.relative(root, found.path));
   if (stored?.size === found.bytes && stored.ctime === Math.floor(found.ctime)) {
-    return { ...found, header: stored, lastAt: stored.last_at, newTurns: 0, needs: [], isLinked };
+    return { ...found, header: stored, lastAt: stored.last_at, newTurns: 0, needs: [], folders: new Set() };
   }
   const examined: Examined = {
     ...found,
@@ -64,13 +59,14 @@ function examine(db: Db, root: string, found: Changed, places: Places): Examined
     lastAt: null,
     newTurns: 0,
     needs: [],
-    isLinked,
+    folders: new Set(),
   };
   const disk = openOnDisk(found.path);
   if (!disk) return examined;
   try {
-    for (const { to, entries, links } of readBatches(examined.header, disk, START)) {
+    for (const { to, entries, links, folders } of readBatches(examined.header, disk, START)) {
       examined.lastAt = to.last_at;
+      if (to.size > (stored?.size ?? 0)) for (const folder of folders) examined.folders.add(folder);
       examined.newTurns += entries.filter(
         ({ event, start }) => event.kind === "request" && start >= (stored?.parsed ?? 0),
       ).length;
@@ -82,11 +78,35 @@ function examine(db: Db, root: string, found: Changed, places: Places): Examined
   return examined;
 }
 
+/** Why someone keeps a transcript on purpose, if its harness knows. */
+function whyKept({ harness, path: file }: Examined, roots: readonly Root[], ageDays: number): string | undefined {
+  const root = roots.findLast((it) => it.harness === harness && isWithin(it.root, file))?.root;
+  const disk = root && harness.whyKept && openOnDisk(file);
+  if (!disk) return undefined;
+  try {
+    const fromStart = headReader(harness)(file);
+    return harness.whyKept?.(root, { path: file, ageDays, fromStart, fromEnd: recordsBackwards(harness, disk) });
+  } finally {
+    disk.close();
+  }
+}
+
+/** A harness's folder of transcripts may itself be a link. What a link in it leads out to is someone else's. */
+function linkTest(roots: readonly Root[]): (file: string) => boolean {
+  const own = roots.flatMap(({ harness, root }) => harness.folders.map((name) => realPath(path.join(root, name))));
+  return (file) => {
+    const real = realPath(path.dirname(file));
+    const isLink = fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink();
+    return isLink || !own.some((folder) => isWithin(folder, real));
+  };
+}
+
 export function planClean(db: Db, policy: Policy, roots: readonly Root[], scope: Scope, days: number): CleanPlan {
+  policy.requireSettings();
+  policy.learnFrom({ consult: (read) => read(db) });
   const places: Places = new Map();
-  const files = roots.flatMap(({ harness, root }) =>
-    changedFiles(harness, root, new Map(), 0).map((found) => examine(db, root, found, places)),
-  );
+  const files = changedFiles(roots).map((found) => examine(db, found, places));
+  const isLinked = linkTest(roots);
   const dependencies = groupBy(sessionDependencies(db), (it) => it.session);
   const open = openSessions();
   const plan: CleanPlan = { sessions: [], spared: [] };
@@ -120,9 +140,11 @@ export function planClean(db: Db, policy: Policy, roots: readonly Root[], scope:
       staying.push(session);
       continue;
     }
-    let reason: Spared | undefined;
-    if (group.some((file) => file.isLinked)) reason = "behind a symlink";
-    if (group.some((file) => policy.objection(file.header))) reason = "excluded or forgotten";
+    let reason: string | undefined;
+    for (const file of group) if (file.header.role === "main") reason ??= whyKept(file, roots, session.age_days);
+    if (session.files.some(isLinked)) reason = "behind a symlink";
+    if (group.some((file) => policy.objection(file.header) || [...file.folders].some((it) => policy.excludes(it))))
+      reason = "excluded or forgotten";
     const { state, mayBeRunning } = standingOf(db, session.session_id, row, open);
     if (mayBeRunning) reason = state === "live" ? "live" : "perhaps running where it cannot be seen from here";
     if (reason) plan.spared.push({ session, reason });

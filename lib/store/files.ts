@@ -50,6 +50,16 @@ export function placesOfSession(db: Db, session: number): Place[] {
   );
 }
 
+/** Each session's folders, with the projects that they belonged to when they were recorded. */
+export function recordedOwners(db: Db): { session_id: string; cwd: string; project: string }[] {
+  return db.all("SELECT DISTINCT session_id, cwd, project FROM files WHERE cwd NOT NULL AND project NOT NULL");
+}
+
+/** The paths that a session's files were last seen at. */
+export function pathsOfSession(db: Db, harness: string, sessionId: string): string[] {
+  return db.column(`SELECT path FROM files WHERE current AND ${OF_SESSION} ORDER BY id`, sessionId, harness);
+}
+
 export function allFiles(db: Db): StoredFile[] {
   return db.all(`${SELECT} ORDER BY id`);
 }

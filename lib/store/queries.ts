@@ -72,6 +72,11 @@ export function fingerprintsOfSession(db: Db, session: number): string[] {
   return db.column("SELECT fingerprint FROM turns WHERE session = ? ORDER BY started_at, doc", session);
 }
 
+/** The folder of each of a session's turns, oldest first. */
+export function foldersOfTurns(db: Db, session: number): (string | null)[] {
+  return db.column("SELECT cwd FROM turns WHERE session = ? ORDER BY started_at, doc", session);
+}
+
 export interface Change {
   doc: number;
   session: number;

@@ -10,3 +10,12 @@ export function errorCode(error: unknown): string {
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** What the system says, or "" where it refuses. */
+export function orNothing(ask: () => string): string {
+  try {
+    return ask();
+  } catch {
+    return "";
+  }
+}

@@ -15,6 +15,20 @@ export function unlessMissing<T>(read: () => T): T | undefined {
   }
 }
 
+export function isUnwritable(error: unknown): boolean {
+  // On a read-only disk, a recursive mkdir reports ENOENT.
+  if ((error as NodeJS.ErrnoException).syscall === "mkdir") return true;
+  return /^E(?:ROFS|ACCES|PERM|NOSPC|DQUOT|FBIG)$/.test(errorCode(error));
+}
+
+export function ignoringReadOnly(write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    if (!isUnwritable(error)) throw error;
+  }
+}
+
 /** A file's text, or undefined. It checks first because a thrown error costs a hook more than a system call. */
 export function readText(file: string): string | undefined {
   return fs.existsSync(file) ? unlessMissing(() => fs.readFileSync(file, "utf8")) : undefined;
@@ -30,12 +44,18 @@ export function entriesOf(folder: string): fs.Dirent[] {
 }
 
 /** The regular files below a folder. Links are not followed: what they point to belongs to someone else. */
-export function filesUnder(folder: string): string[] {
+export function filesUnder(folder: string, isWanted: (name: string) => boolean = () => true): string[] {
   return entriesOf(folder).flatMap((entry) => {
+    if (!isWanted(entry.name)) return [];
     const child = folder + path.sep + entry.name;
-    if (entry.isDirectory()) return filesUnder(child);
+    if (entry.isDirectory()) return filesUnder(child, isWanted);
     return entry.isFile() ? [child] : [];
   });
+}
+
+/** No harness hides a session's files. What is hidden among them is another program's, such as git's. */
+export function isVisible(name: string): boolean {
+  return !name.startsWith(".");
 }
 
 export function makePrivateFolder(folder: string): void {

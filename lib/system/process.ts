@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import { crc32 } from "node:zlib";
-import { errorCode } from "./errors.js";
+import { errorCode, orNothing } from "./errors.js";
 
 /** Where a pid has its meaning. A field is "" where the system does not tell. */
 interface PidSpace {
@@ -78,15 +78,6 @@ export function callingProcess(): ProcessId | undefined {
   }
   // Without a name the parent may be a shell, whose end would read as the session's death.
   return info?.name ? { pid: info.pid, start: info.start, space: ownSpace(), inferred: true } : undefined;
-}
-
-/** What the system says, or "" where it refuses. */
-export function orNothing(ask: () => string): string {
-  try {
-    return ask();
-  } catch {
-    return "";
-  }
 }
 
 export const systemFile = (file: string): string => orNothing(() => fs.readFileSync(file, "utf8"));

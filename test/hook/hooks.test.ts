@@ -171,3 +171,21 @@ test("no hook loads the viewer, the MCP server or the command line", () => {
     );
   }
 });
+
+test.each([
+  ".cursor/projects/shop/agent-transcripts/a.jsonl",
+  ".copilot/session-state/0b8e7f0c-3f0e-4a57-9d53-2f1f6f1c9a11/events.jsonl",
+  ".other/projects/shop/0b8e7f0c-3f0e-4a57-9d53-2f1f6f1c9a11.jsonl",
+])("another program that runs the hooks gets nothing archived from %s", (name) => {
+  const home = new Home().install();
+  const transcript_path = home.write(name, `${JSON.stringify({ type: "user.message", data: { content: "hello" } })}\n`);
+  for (const event of EVENTS)
+    home.fire({
+      hook_event_name: event,
+      session_id: "s",
+      transcript_path,
+      cwd: home.dir,
+      last_assistant_message: "hi",
+    });
+  expect(home.query("SELECT * FROM sessions")).toEqual([]);
+});

@@ -99,3 +99,38 @@ test("fault 31: an empty preview, and doctor, name the harness's own retention a
   fs.utimesSync(old(home).file, new Date(daysAgo(9)), new Date(daysAgo(9)));
   expect(home.attempt(["doctor"]).stdout).toMatch(/Backlog +1 file.*at risk[\s\S]*after 14 days/);
 });
+
+test("only what is recognisably a session's is archived and deleted, for every harness", () => {
+  const home = new Home();
+  const session = old(home);
+  const project = path.relative(home.dir, path.dirname(session.file));
+  const mine = [
+    `${project}/memory-backup/MEMORY.md`,
+    `${project}/plans/subagents/roadmap.md`,
+    `${project}/dataset.jsonl`,
+    `${project}/${session.id}/.git/HEAD`,
+    ".claude/projects/.git/objects/9d/1234",
+    ".codex/sessions/rollout-notes.json",
+    ".codex/sessions/.git/rollout-plan.jsonl",
+    ".gemini/tmp/shop/chats/notes/todo.md",
+    ".gemini/tmp/shop/chats/session-ideas.json",
+  ].map((name) => home.write(name, '{"mine":true}\n'));
+  for (const file of mine) fs.utimesSync(file, 1000, 1000);
+  expect(home.run(...APPLY, "-a")).toContain("deleted 1 session");
+  expect(mine.filter((file) => !fs.existsSync(file))).toEqual([]);
+  expect(home.capture().query("SELECT path FROM files")).toEqual([{ path: session.file }]);
+});
+
+test("what Claude Code keeps for its desktop app stays, up to the app's own limit", () => {
+  const home = new Home();
+  const desktop = { entrypoint: "claude-desktop" };
+  const [begun, continued, plain] = [old(home, { common: desktop }), old(home), old(home)];
+  Object.assign(begun, { common: { entrypoint: "cli" } }).turn("in the terminal");
+  Object.assign(continued, { common: desktop }).turn("in the app", "x".repeat(50_000));
+  continued.raw(`${JSON.stringify({ type: "last-prompt", sessionId: continued.id })}\n`);
+  expect(home.attempt(APPLY).stderr).toMatch(/2 sessions.*desktop app/);
+  expect(exists(begun, continued, plain)).toEqual([true, true, false]);
+  home.write(".claude/settings.json", '{"desktopSessionCleanupPeriodDays": 35}');
+  home.run(...APPLY);
+  expect(exists(begun, continued)).toEqual([false, false]);
+});

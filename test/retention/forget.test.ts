@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
+import { git, repository } from "../capture/git.js";
 import { Home } from "../support/home.js";
 import { daysAgo, Transcript } from "../support/transcript.js";
 
@@ -125,4 +126,46 @@ test("an excluded folder that is typed in another letter case or Unicode form is
   home.fire(new Transcript(home).turn("public").payload("Stop"));
   expect(home.stored()).toEqual(["public"]);
   expect(home.attempt(["doctor"]).stdout.match(/excluded folder \S+/g)).toEqual([expect.stringContaining("mistyped")]);
+});
+
+test("--project takes what lies in or below the folder, with its worktrees, and names each project", () => {
+  const home = new Home();
+  repository(home, ".");
+  git(home, repository(home, "work/api"), "worktree", "add", "-q", home.path("api-fix"));
+  for (const folder of ["work", "work/api", "work/gone", "api-fix", "work-log", "notes"])
+    new Transcript(home, { cwd: home.path(folder) }).turn(folder);
+  const visitor = new Transcript(home).turn("visitor");
+  Object.assign(visitor, { cwd: home.path("work") }).turn("visit");
+  home.capture().run("forget", "--project", "~/typo", "--yes");
+  expect(home.turns()).toHaveLength(8);
+  expect(home.attempt(["forget", "--project", "~/work", "--yes"])).toMatchObject({
+    stdout: expect.stringMatching(/PROJECT[\s\S]*~\/work\/api/),
+    stderr: expect.stringContaining(`forget ${visitor.id.slice(0, 8)}`),
+  });
+  expect(home.requests().sort()).toEqual(["notes", "visit", "visitor", "work-log"]);
+});
+
+test("--project with a worktree or a part of a repository leaves the rest of it", () => {
+  const home = new Home();
+  git(home, repository(home, "mono"), "worktree", "add", "-q", home.path("fix"));
+  for (const folder of ["mono", "mono/acme", "mono/other", "fix"])
+    new Transcript(home, { cwd: home.path(folder) }).turn(folder);
+  git(home.capture(), home.path("mono"), "worktree", "remove", home.path("fix"));
+  for (const folder of ["mono/acme", "fix"]) home.run("forget", "--project", folder, "--yes");
+  expect(home.requests().sort()).toEqual(["mono", "mono/other"]);
+});
+
+test("a session that goes on after forget is said not to be recorded: in the preview, at its start and by doctor", () => {
+  const home = new Home().install();
+  const session = new Transcript(home).turn(WORD);
+  home.fire(session.payload("SessionStart"), home.harnessProcess());
+  expect(home.run("forget", session.id, "--yes")).toMatch(
+    new RegExp(`not recorded again.*Still running: ${session.id}`),
+  );
+  expect(home.run("doctor")).not.toContain(session.id);
+  expect(home.fire(session.payload("SessionStart", { source: "resume" })).systemMessage).toMatch(
+    /not recorded.*forgotten/,
+  );
+  session.turn("more work");
+  expect(home.run("doctor")).toContain(`${session.id} has gone on`);
 });

@@ -6,18 +6,14 @@ import { everythingChanged, filesNamed, latestSessionOnDisk, recollectedFacts } 
 import { type CaptureReport, captureFiles } from "../../capture/capture.js";
 import { captureInParallel, isSelected, type Selection } from "../../capture/parallel.js";
 import type { Changed } from "../../capture/scan.js";
+import { runUpkeep } from "../../capture/upkeep.js";
 import { harnessNamed } from "../../harness/index.js";
 import { knownRoots, type Root } from "../../harness/roots.js";
-import { log, mark } from "../../home/health.js";
-import { readInstalls } from "../../home/installs.js";
+import { mark } from "../../home/health.js";
 import { inHome } from "../../home/places.js";
 import type { Recorder } from "../../recorder.js";
 import { countTurns } from "../../store/queries.js";
-import { errorMessage } from "../../system/errors.js";
-import { PRIVATE_FILE, readText } from "../../system/files.js";
-import { parseObject } from "../../system/json.js";
 import { expandPath, shortPath } from "../../system/paths.js";
-import { identifyProcess, isRunning, type ProcessId } from "../../system/process.js";
 import { counted } from "../../system/text.js";
 import { recorder, type ScopeOptions, scopeOf, withExamples, withProject } from "../options.js";
 import { hint, printEach, withProgress } from "../terminal.js";
@@ -46,29 +42,11 @@ export async function backfill(open: Recorder, roots: Root[], selection: Selecti
   return report;
 }
 
-/** What a hook starts for work that is too long for it. One at a time is enough, though more would be safe. */
-async function upkeep(): Promise<void> {
-  const lock = inHome("upkeepLock");
-  const holder = parseObject(readText(lock) ?? "") as ProcessId | undefined;
-  if (holder && isRunning(holder)) return;
-  try {
-    fs.writeFileSync(lock, JSON.stringify(identifyProcess(process.pid)), { mode: PRIVATE_FILE });
-    const open = await recorder();
-    if (readInstalls()) await open.catchUp();
-    else await backfill(open, knownRoots(), {});
-    open.compact();
-  } catch (error) {
-    log("error", `catch-up: ${errorMessage(error)}`);
-  } finally {
-    fs.rmSync(lock, { force: true });
-  }
-}
-
 async function runCapture(
   paths: string[],
   flags: ScopeOptions & { allSessions?: boolean; catchUp?: boolean },
 ): Promise<void> {
-  if (flags.catchUp) return upkeep();
+  if (flags.catchUp) return runUpkeep(async () => (await recorder()).upkeep());
   const { project } = await scopeOf(flags);
   const roots = knownRoots(flags.harness);
   const named =
@@ -80,6 +58,7 @@ async function runCapture(
       : undefined;
   const sessionId = !named && project && !flags.allSessions ? latestSessionOnDisk(roots, project) : undefined;
   const open = await recorder();
+  open.policy.requireSettings();
   const turnsNow = (): number => open.sink.consult((db) => countTurns(db, {}).turns) ?? 0;
   const before = turnsNow();
   const report = await (named ? record(open, named, {}) : backfill(open, roots, { project, sessionId }));
@@ -95,6 +74,8 @@ async function runCapture(
   if (trouble) hint(trouble.message);
   if (report.refused.size > 0)
     hint(`Left out ${counted(report.refused.size, "session")}: excluded, forgotten or switched off.`);
+  if (report.unplaced.size > 0)
+    hint(`Left out ${counted(report.unplaced.size, "file")} of unknown folder, which may be an excluded one.`);
   if (!named && project && report.bytes === 0 && !sessionId && !latestSessionOnDisk(roots, project)) {
     hint(`No transcripts for ${shortPath(project)} were found. Run this in a project's folder, or add --all-projects.`);
   }

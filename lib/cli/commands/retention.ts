@@ -12,7 +12,7 @@ import { inert } from "../../recall/safe.js";
 import { describeSession } from "../../recall/sessions.js";
 import { clean } from "../../retention/clean.js";
 import { type Candidate, planClean } from "../../retention/clean-plan.js";
-import { forget, planForget } from "../../retention/forget.js";
+import { forget, planForget, sessionsOfFolder } from "../../retention/forget.js";
 import { restore, withDependencies } from "../../retention/restore.js";
 import type { Db } from "../../store/db.js";
 import { type SessionRow, sessionsIn } from "../../store/queries.js";
@@ -128,17 +128,30 @@ interface ForgetFlags extends ScopeOptions {
   yes?: boolean;
 }
 
+function inFolder(db: Db, rows: SessionRow[], folder: string): SessionRow[] {
+  const { own, visitors } = sessionsOfFolder(db, rows, folder);
+  if (visitors.length > 0) {
+    const ids = visitors.map((row) => shortSessionId(db, row.session_id)).join(" ");
+    hint(
+      `Left alone: ${counted(visitors.length, "session")} that began elsewhere and entered ${shortPath(folder)} later. To remove those too: session-recorder forget ${ids}`,
+    );
+  }
+  return own;
+}
+
 /** Each selector narrows the others. A text is looked for in every project, since a leak does not keep to one. */
 async function sessionsToForget(db: Db, ids: string[], flags: ForgetFlags): Promise<SessionRow[]> {
   const scope = await scopeOf(flags);
-  const isEverywhere = !flags.project && (ids.length > 0 || flags.matching !== undefined);
+  // `--project` names a folder here, and not the repository that holds it.
+  const isEverywhere = flags.project !== undefined || ids.length > 0 || flags.matching !== undefined;
   const inScope = sessionsIn(db, { project: isEverywhere ? undefined : scope.project, harness: scope.harness }).filter(
     // Whole sessions go, so only those that lie wholly in the period.
     (row) =>
       (!scope.until || (row.ended_at ?? "9") < scope.until) && (!scope.since || (row.started_at ?? "") >= scope.since),
   );
   const named = new Set(ids.map((id) => resolveId(db, id).session.id));
-  const rows = ids.length > 0 ? inScope.filter((row) => named.has(row.id)) : inScope;
+  const chosen = ids.length > 0 ? inScope.filter((row) => named.has(row.id)) : inScope;
+  const rows = flags.project ? inFolder(db, chosen, expandPath(flags.project)) : chosen;
   if (flags.matching === undefined) return rows;
   const matching: SessionRow[] = [];
   for await (const [row] of matchingSessions(db, rows, compilePattern(flags.matching, { fixed: true })))
@@ -147,6 +160,7 @@ async function sessionsToForget(db: Db, ids: string[], flags: ForgetFlags): Prom
 }
 
 async function runForget(ids: string[], flags: ForgetFlags): Promise<void> {
+  if (flags.project === "") throw new UsageError("--project needs a folder.");
   if (ids.length === 0 && !flags.project && !flags.until && flags.matching === undefined) {
     throw new UsageError("Say what to forget: session ids, --project DIR, --until WHEN or --matching TEXT.");
   }
@@ -163,10 +177,11 @@ async function runForget(ids: string[], flags: ForgetFlags): Promise<void> {
     color.cyan(inert(it.session_id)),
     localTime(it.ended_at),
     grouped(it.turns),
+    inert(shortPath(it.project ?? "")),
     inert(it.fork_of ? `a fork of ${it.fork_of}` : it.title),
   ]);
   if (flags.json) await printEach(sessions, flags, String);
-  else print(table([["SESSION", "LAST ACTIVE", "TURNS", "TITLE"].map(color.dim), ...rows], [2]));
+  else print(table([["SESSION", "LAST ACTIVE", "TURNS", "PROJECT", "TITLE"].map(color.dim), ...rows], [2]));
   if (plan.copies.length > 0) {
     const more = plan.copies.length > COPIES_SHOWN ? [`and ${plan.copies.length - COPIES_SHOWN} more`] : [];
     const lines = [
@@ -176,6 +191,11 @@ async function runForget(ids: string[], flags: ForgetFlags): Promise<void> {
     ];
     (flags.json ? hint : print)(inert(lines.join("\n  ")));
   }
+  const live = sessions.filter((it) => it.state === "live").map((it) => it.session_id);
+  const stillRunning = live.length > 0 ? ` Still running: ${live.join(", ")}.` : "";
+  (flags.json ? hint : print)(
+    inert(`\nA forgotten session is not recorded again, even if it goes on or is resumed.${stillRunning}`),
+  );
   if (!(await confirm(`Forget ${counted(sessions.length, "session")} for good?`, flags))) return;
   if (!forget(db, plan))
     throw new Error(

@@ -7,9 +7,19 @@ import { callingProcess, identifyProcess, type ProcessId, processStartedAt } fro
 import { basicHookCall } from "../common.js";
 import type { Harness, HookCall, OpenSession, Outcome } from "../harness.js";
 import { readHistoryEntry } from "./history.js";
-import { agentFiles, folderName, identify, isRecord, list, owns, sessionFiles } from "./layout.js";
+import {
+  agentFiles,
+  folderName,
+  identify,
+  isOfFolder,
+  isRecord,
+  list,
+  owns,
+  sessionFiles,
+  transcriptOf,
+} from "./layout.js";
 import { ClaudeReader } from "./reader.js";
-import { hookSettings, mcpSettings, obstacle, retention } from "./settings.js";
+import { hookSettings, mcpSettings, obstacle, retention, whyKept } from "./settings.js";
 
 function outcomeOf(payload: Json): Outcome | undefined {
   const promptId = asText(payload.prompt_id);
@@ -49,8 +59,10 @@ export const claude: Harness = {
   list,
   sessionFiles,
   agentFiles,
+  transcriptOf,
   owns,
   identify,
+  isOfFolder,
   isRecord,
   isEcho: (record) => !record.uuid || record.type === "progress" || record.isCompactSummary === true,
   timeOf: (record) => record.timestamp,
@@ -68,5 +80,6 @@ export const claude: Harness = {
   callingSession: () => process.env.CLAUDE_CODE_SESSION_ID,
   memoryPaths: (root, project) => [path.join(root, "projects", folderName(project), "memory")],
   retention,
+  whyKept,
   resumeCommands: (file) => [["claude", "--resume", file.session_id]],
 };

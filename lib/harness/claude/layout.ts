@@ -4,7 +4,7 @@
 //   projects/<folder>/agent-<id>.jsonl    subagents in 2.0
 import fs from "node:fs";
 import path from "node:path";
-import { entriesOf, filesUnder } from "../../system/files.js";
+import { entriesOf, filesUnder, isVisible } from "../../system/files.js";
 import { asText, type Json } from "../../system/json.js";
 import { findRecord, segmentsOf, UUID } from "../common.js";
 import type { FileIdentity, Format, Head, HookCall, Listing } from "../harness.js";
@@ -20,7 +20,12 @@ export function folderName(cwd: string): string {
 
 function projectFolders(root: string): string[] {
   const projects = path.join(root, "projects");
-  return entriesOf(projects).map((entry) => projects + path.sep + entry.name);
+  return entriesOf(projects).flatMap(({ name }) => (isVisible(name) ? projects + path.sep + name : []));
+}
+
+/** People keep folders of their own beside the sessions', and Claude Code keeps `memory/` there. */
+function isSessionFolder(folder: string): boolean {
+  return WHOLE_UUID.test(path.basename(folder)) || fs.existsSync(folder + SUFFIX);
 }
 
 export function list(root: string): Listing {
@@ -29,7 +34,7 @@ export function list(root: string): Listing {
     for (const entry of entriesOf(folder)) {
       const child = folder + path.sep + entry.name;
       if (entry.name.endsWith(SUFFIX)) listing.files.push(child);
-      else if (entry.isDirectory() && entry.name !== "memory")
+      else if (entry.isDirectory() && isSessionFolder(child))
         listing.folders.push({ path: child, owner: child + SUFFIX });
     }
   }
@@ -43,7 +48,7 @@ export function sessionFiles(root: string, { transcriptPath, sessionId }: HookCa
     : projectFolders(root)
         .map((folder) => path.join(folder, path.basename(sessionId) + SUFFIX))
         .filter((file) => fs.existsSync(file));
-  return transcripts.flatMap((file) => [file, ...filesUnder(file.slice(0, -SUFFIX.length))]);
+  return transcripts.flatMap((file) => [file, ...filesUnder(file.slice(0, -SUFFIX.length), isVisible)]);
 }
 
 export function agentFiles(transcript: string, agentId: string): string[] {
@@ -56,8 +61,23 @@ export function isRecord(value: Json): boolean {
 
 export function owns(file: string, head: Head): boolean {
   const segments = segmentsOf(file);
-  if (sessionFolderIndex(segments) >= 0) return true;
-  return file.endsWith(SUFFIX) && (segments.at(-3) === "projects" || isRecord(findRecord(head(file), isRecord)));
+  const inside = sessionFolderIndex(segments);
+  if (inside >= 0)
+    return segments.slice(inside).every(isVisible) && isSessionFolder(segments.slice(0, inside + 1).join(path.sep));
+  if (!file.endsWith(SUFFIX)) return false;
+  const stem = path.basename(file, SUFFIX);
+  const isNamedAsOurs = segments.at(-3) === "projects" && (WHOLE_UUID.test(stem) || /^agent-a?[\da-f]+$/.test(stem));
+  return isNamedAsOurs || isRecord(findRecord(head(file), isRecord));
+}
+
+export function transcriptOf(file: string, sessionId: string): string {
+  const segments = segmentsOf(file);
+  const folder = segments.slice(0, sessionFolderIndex(segments)).join(path.sep);
+  return path.join(folder, path.basename(sessionId) + SUFFIX);
+}
+
+export function isOfFolder(file: FileIdentity, folder: string): boolean {
+  return file.name.split("/")[1] === folderName(folder);
 }
 
 /** For a file inside a session's folder, that folder's position in the path; otherwise -1. */
@@ -65,9 +85,8 @@ function sessionFolderIndex(segments: string[]): number {
   const side = segments.slice(0, -1).findLastIndex((segment) => SIDE_FOLDERS.includes(segment));
   const projects = segments.slice(0, -2).lastIndexOf("projects");
   if (projects >= 0 && projects + 3 === segments.length) return -1;
-  if (side > 0 && side > projects) return side - 1;
-  const isSession = WHOLE_UUID.test(segments[projects + 2] ?? "") && projects >= 0;
-  return isSession ? projects + 2 : -1;
+  if (projects >= 0 && WHOLE_UUID.test(segments[projects + 2] ?? "")) return projects + 2;
+  return side > 0 && side > projects ? side - 1 : -1;
 }
 
 export function identify(file: string, head: Head): FileIdentity {
@@ -84,7 +103,7 @@ export function identify(file: string, head: Head): FileIdentity {
   const stem = base.slice(0, -SUFFIX.length);
   const session_id = segments[inside] ?? (WHOLE_UUID.test(stem) ? stem : firstWith(file, "sessionId") || stem);
   const role = isAgent ? "agent" : inside >= 0 || !base.endsWith(SUFFIX) ? "side" : "main";
-  const transcript = role === "main" ? file : path.join(folder, path.basename(session_id) + SUFFIX);
+  const transcript = role === "main" ? file : transcriptOf(file, session_id);
   const cwd = firstWith(transcript, "cwd") || (isAgent ? firstWith(file, "cwd") : "") || null;
   const home = segments[top - 2] === "projects" || !cwd ? path.basename(folder) : folderName(cwd);
   const sideFormat: Format = base.endsWith(".meta.json") ? "document" : "opaque";

@@ -1,12 +1,14 @@
 import os from "node:os";
 import path from "node:path";
 import { readText } from "../../system/files.js";
-import { type Json, parseObject } from "../../system/json.js";
+import { asCount, asText, type Json, parseObject } from "../../system/json.js";
 import { versionRank } from "../../system/version.js";
-import { HOOK_TIMEOUT_SECONDS } from "../common.js";
-import type { HookName, HookSettings, McpSettings } from "../harness.js";
+import { findRecord, HOOK_TIMEOUT_SECONDS } from "../common.js";
+import type { HookName, HookSettings, McpSettings, OldTranscript } from "../harness.js";
 
 const DEFAULT_RETENTION_DAYS = 30;
+/** How records name the desktop app and Cowork as their writer. */
+const DESKTOP_ENTRYPOINT = /^(?:claude-desktop|local-agent)/;
 const VERSION_TIMEOUT_MS = 10_000;
 
 /** Each event with the first version known to have it. Older versions reject a file that names an unknown event. */
@@ -52,7 +54,21 @@ export function obstacle(_root: string, settingsFile: string): string | undefine
   return readSettings(settingsFile).disableAllHooks ? `Remove "disableAllHooks" from ${settingsFile}.` : undefined;
 }
 
-export function retention(root: string): { days: number; setting: string } {
+export function retention(root: string): { days: number; setting: string; exception: string } {
   const days = readSettings(path.join(root, "settings.json")).cleanupPeriodDays;
-  return { days: typeof days === "number" ? days : DEFAULT_RETENTION_DAYS, setting: "cleanupPeriodDays" };
+  return {
+    days: typeof days === "number" ? days : DEFAULT_RETENTION_DAYS,
+    setting: "cleanupPeriodDays",
+    exception: "the desktop app's",
+  };
+}
+
+/** The sweep spares a session that began or last went on in the desktop app, which would list it and fail to open it. */
+export function whyKept(root: string, { ageDays, fromStart, fromEnd }: OldTranscript): string | undefined {
+  const isOfDesktop = [fromStart, fromEnd].some((records) =>
+    DESKTOP_ENTRYPOINT.test(asText(findRecord(records, (record) => record.cwd).entrypoint)),
+  );
+  if (!isOfDesktop) return undefined;
+  const limit = asCount(readSettings(path.join(root, "settings.json")).desktopSessionCleanupPeriodDays);
+  return limit > 0 && ageDays >= limit ? undefined : "kept for Claude's desktop app (desktopSessionCleanupPeriodDays)";
 }

@@ -6,8 +6,9 @@ import { expandPath } from "../../system/paths.js";
 import { callingProcess } from "../../system/process.js";
 import { basicHookCall, HOOK_TIMEOUT_SECONDS } from "../common.js";
 import type { Harness, HookCall, HookSettings, Recollection } from "../harness.js";
-import { ARCHIVED, agentFiles, identify, isRecord, list, owns, sessionFiles } from "./layout.js";
+import { ARCHIVED, agentFiles, identify, isRecord, list, owns, sessionFiles, whyKept } from "./layout.js";
 import { CodexReader } from "./reader.js";
+import { sharedServer } from "./server.js";
 
 /** Codex caps SessionEnd and Interrupt at this, and warns about a longer timeout. */
 const SHORT_TIMEOUT_SECONDS = 3;
@@ -80,8 +81,10 @@ export const codex: Harness = {
   obstacle,
   hookCall,
   hostProcess: callingProcess,
+  sharedServer,
   memoryPaths: () => [],
   retention: () => ({ days: null, setting: "" }),
+  whyKept,
   resumeCommands(file) {
     const resume = ["codex", "resume", file.session_id];
     return file.name.startsWith(ARCHIVED) ? [["codex", "unarchive", file.session_id], resume] : [resume];

@@ -2,16 +2,17 @@
 // archived_sessions/. A subagent's thread has a file of its own, and belongs to the session that spawned it.
 import fs from "node:fs";
 import path from "node:path";
-import { entriesOf, filesUnder } from "../../system/files.js";
+import { entriesOf, filesUnder, isVisible } from "../../system/files.js";
 import { asObject, asText, isObject, type Json } from "../../system/json.js";
 import { findRecord, segmentsOf, UUID } from "../common.js";
-import type { FileIdentity, Head, HookCall, Listing } from "../harness.js";
+import type { FileIdentity, Head, HookCall, Listing, OldTranscript } from "../harness.js";
 
 const ROLLOUT = /(?:^|[\\/])rollout-[^\\/]+\.json(?:l|l\.zst)?$/;
+const NAMED_BY_CODEX = new RegExp(`^rollout-\\d{4}-\\d\\d-\\d\\d.*${UUID.source}`, "i");
 export const ARCHIVED = "archived_sessions";
 
 export function list(root: string): Listing {
-  const files = ["sessions", ARCHIVED].flatMap((folder) => filesUnder(path.join(root, folder)));
+  const files = ["sessions", ARCHIVED].flatMap((folder) => filesUnder(path.join(root, folder), isVisible));
   return { files: files.filter((file) => ROLLOUT.test(file)), folders: [] };
 }
 
@@ -34,7 +35,14 @@ export function isRecord(value: Json): boolean {
 }
 
 export function owns(file: string, head: Head): boolean {
-  return ROLLOUT.test(file) || (file.endsWith(".jsonl") && findRecord(head(file), () => true).type === "session_meta");
+  if (ROLLOUT.test(file) && NAMED_BY_CODEX.test(path.basename(file))) return true;
+  return file.endsWith(".jsonl") && findRecord(head(file), () => true).type === "session_meta";
+}
+
+/** Codex names its folders after dates, so a rollout in any other was put there by a person. */
+export function whyKept(root: string, { path: file }: OldTranscript): string | undefined {
+  const folders = segmentsOf(path.relative(root, file)).slice(1, -1);
+  return folders.every((name) => /^\d+$/.test(name)) ? undefined : "with a file in a folder that Codex did not make";
 }
 
 export function identify(file: string, head: Head): FileIdentity {

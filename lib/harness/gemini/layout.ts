@@ -5,17 +5,20 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { entriesOf, filesUnder, readText } from "../../system/files.js";
+import { entriesOf, filesUnder, isVisible, readText } from "../../system/files.js";
 import { sha256Hex } from "../../system/hash.js";
 import { asObject, asText, type Json, parseObject } from "../../system/json.js";
-import { findRecord, segmentsOf } from "../common.js";
+import { findRecord, segmentsOf, UUID } from "../common.js";
 import type { FileIdentity, Head, HookCall, Listing, Restorable } from "../harness.js";
 
 const CHAT = /^session-.*\.jsonl?$/;
+const NAMED_BY_GEMINI = /^session-\d{4}-\d\d-\d\dT[\d-]+-\w+\.jsonl?$/;
+const WHOLE_UUID = new RegExp(`^${UUID.source}$`, "i");
 
 export function list(root: string): Listing {
   const listing: Listing = { files: [], folders: [] };
   for (const { name: slug } of entriesOf(path.join(root, "tmp"))) {
+    if (!isVisible(slug)) continue;
     const chats = path.join(root, "tmp", slug, "chats");
     const entries = entriesOf(chats);
     const names = entries.map((entry) => entry.name).filter((name) => CHAT.test(name));
@@ -27,10 +30,9 @@ export function list(root: string): Listing {
     );
     for (const name of names) listing.files.push(chats + path.sep + name);
     for (const { name } of entries.filter((entry) => entry.isDirectory())) {
-      listing.folders.push({
-        path: path.join(chats, name),
-        owner: path.join(chats, byIdStart.get(name.slice(0, 8)) ?? "?"),
-      });
+      const owner = byIdStart.get(name.slice(0, 8));
+      if (owner || WHOLE_UUID.test(name))
+        listing.folders.push({ path: path.join(chats, name), owner: path.join(chats, owner ?? "?") });
     }
   }
   return listing;
@@ -46,7 +48,7 @@ export function sessionFiles(_root: string, { transcriptPath, sessionId }: HookC
   return [
     ...named,
     ...names.map(({ name }) => path.join(chats, name)),
-    ...filesUnder(path.join(chats, path.basename(sessionId))),
+    ...filesUnder(path.join(chats, path.basename(sessionId)), isVisible),
   ];
 }
 
@@ -56,7 +58,10 @@ export function isRecord(value: Json): boolean {
 }
 
 export function owns(file: string, head: Head): boolean {
-  if (CHAT.test(path.basename(file)) && segmentsOf(file).at(-2) === "chats") return true;
+  const segments = segmentsOf(file);
+  const chats = segments.lastIndexOf("chats");
+  const [first = "", ...rest] = chats < 0 ? [] : segments.slice(chats + 1);
+  if (rest.length === 0 ? NAMED_BY_GEMINI.test(first) : WHOLE_UUID.test(first) && rest.every(isVisible)) return true;
   return /\.jsonl?$/.test(file) && "projectHash" in findRecord(head(file, formatOf(file)), () => true);
 }
 
