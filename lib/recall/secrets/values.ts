@@ -63,7 +63,7 @@ function looksLikeAPassword(name: string, value: string): boolean {
 
 /** Names that say nothing of other values, but make a hexadecimal one a hash: "expected: 5a7b…". */
 const NAMES_A_HASH =
-  /^(?:expected|actual|got|want|merged|base|before|after|from|to|old|new|main|master|left|right|current|previous|latest|local|remote|source|target|container|image|layer|object|checkpoint)$/;
+  /^(?:expected|actual|got|want|merged|base|before|after|from|to|old|new|main|master|left|right|current|previous|latest|local|remote|source|target|container|image|layer|object|checkpoint|content|stdout|result|pattern|query)$/;
 
 function isLongRandom(name: string, value: string): boolean {
   if (value.length < LONG_RANDOM || !/^[\w+/.~!@#$%^&*-]+=*$/.test(value)) return false;
