@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type Batch, type FileHeader, readBatches, START } from "../derive/batch.js";
+import { decompressed } from "../derive/zstd.js";
 import { agentIdOf, isAgentKey } from "../harness/events.js";
 import type { Harness } from "../harness/harness.js";
 import { pack } from "../store/chunk.js";
@@ -12,7 +13,7 @@ import { errorCode, errorMessage } from "../system/errors.js";
 import { realPath } from "../system/files.js";
 import { groupBy } from "../system/text.js";
 import { continues, type DiskFile, FileChangedError, headerOf, openOnDisk, type Places } from "./disk.js";
-import { enteringIn, sizeBefore } from "./entering.js";
+import { enteringIn, findEntering, sizeBefore } from "./entering.js";
 import type { Circumstances, Policy } from "./policy.js";
 import type { Sink } from "./sink.js";
 
@@ -169,6 +170,11 @@ class Capture {
   private async read(found: Found, disk: DiskFile, plan: Plan, queue: Map<string, Found>): Promise<void> {
     const { policy } = this;
     const { header } = plan;
+    if (policy.hasExclusions && header.format === "compressed") {
+      // Its bytes cannot be cut at a record, so all of it is recorded or none.
+      const entering = findEntering(policy, found.harness, decompressed(disk), 0);
+      if (this.refuses(header, { entering })) return;
+    }
     let { seen, isNewGeneration } = plan;
     const take = (batch: Batch): boolean => {
       if (this.refuses(header, { batch })) return false;

@@ -12,6 +12,17 @@ const WORD = "zqxwvkjplumbus";
 const FALLBACK = { env: { SESSION_RECORDER_STORE: "json" } };
 const found = (home, text = WORD) => home.json("grep", "-a", text).length;
 
+/** A Zstandard frame of uncompressed blocks, each after its size and a flag for the last. */
+function asZstandard(bytes, blockSize = 2 ** 16) {
+  const blocks = Array.from({ length: Math.ceil(bytes.length / blockSize) }, (_, index) => {
+    const block = bytes.subarray(index * blockSize, (index + 1) * blockSize);
+    const header = Buffer.alloc(3);
+    header.writeUIntLE(block.length * 8 + Number((index + 1) * blockSize >= bytes.length), 0, 3);
+    return [header, block];
+  });
+  return Buffer.concat([Buffer.from("28b52ffd0058", "hex"), ...blocks.flat()]);
+}
+
 function excluding(...excludeProjects) {
   const home = new Home().install();
   home.configure({ excludeProjects });
@@ -162,6 +173,25 @@ test("a Codex session that is resumed in an excluded folder keeps its earlier tu
   );
   expect(home.json("grep", "-aF", expected.at(-1).request)).toEqual([]);
 });
+
+test.each(["session_meta", "turn_context"])(
+  "no byte of a compressed rollout is archived if a %s names an excluded folder",
+  (type) => {
+    const home = excluding("/client");
+    const { files, transcripts } = scenario("codex", "api-error");
+    const record = (kind, payload) =>
+      `${JSON.stringify({ timestamp: new Date().toISOString(), type: kind, payload })}\n`;
+    const excluded = record(type, { id: randomUUID(), cwd: "/client" });
+    const rest = files.get(transcripts[0]) + record("world_state", { filler: "x".repeat(2e6) });
+    home.write(
+      `${transcripts[0]}.zst`,
+      asZstandard(Buffer.from(type === "session_meta" ? excluded + rest : rest + excluded)),
+    );
+    expect(home.capture().query("SELECT size FROM files")).toEqual([]);
+    home.configure({});
+    expect(home.capture().turns()).not.toEqual([]);
+  },
+);
 
 test("files that name no folder are archived only where their place shows that they are not excluded", () => {
   const home = excluding("~/client");
