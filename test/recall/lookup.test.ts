@@ -108,7 +108,7 @@ describe("in curated memory", () => {
   test("a default lookup never returns a turn, whatever the settings, and points to the flag", () => {
     const home = new Home();
     const session = new Transcript(home).turn("the narwhal decision");
-    home.configure({ source: "transcripts", memoryPaths: ["~/.claude/projects", session.file] });
+    home.configure({ memoryPaths: ["~/.claude/projects", session.file] });
     expect(home.capture().attempt(["lookup", "narwhal"])).toMatchObject({
       status: 0,
       stdout: "",
