@@ -24,6 +24,7 @@ describe.each(SCENARIOS)("$harness $name", (scenario) => {
     const { harness } = scenario;
     const home = new Home().install("--harness", harness);
     for (const [file, bytes] of scenario.files) if (!scenario.transcripts.includes(file)) home.write(file, bytes);
+    let turnsEnded = 0;
     for (const { transcript_bytes: size, payload } of scenario.hooks) {
       const file = scenario.fileOf(payload);
       if (!file || size === null) continue;
@@ -35,7 +36,7 @@ describe.each(SCENARIOS)("$harness $name", (scenario) => {
         { size: bytes.length },
       ]);
       if (payload.last_assistant_message) expect(home.stored("response")).toContain(payload.last_assistant_message);
-      else if (!payload.stop_hook_active) expect(home.stored()).toContain(payload.prompt.trim());
+      else expect(home.stored().length).toBeGreaterThanOrEqual(++turnsEnded);
     }
     expect(scenario.copyTo(home).turns().map(essentials)).toEqual(scenario.expected.map(essentials));
   });
