@@ -123,7 +123,8 @@ export class Merge {
     const { cwd, project } = fact.kind === "prompt" || fact.kind === "turn" ? fact.data : (owner ?? NOWHERE);
     if (this.isRefused({ session_id: fact.session_id, cwd, project }) || banOn(this.policy.never, fact.key)) return;
     commitFact(this.db, fact, this.touched);
-    if (fact.kind === "turn") this.touched.prompts.add(sessionRow(this.db, fact.harness, fact.session_id));
+    if (fact.kind === "turn" || fact.kind === "remnant")
+      this.touched.prompts.add(sessionRow(this.db, fact.harness, fact.session_id));
   }
 
   private isRefused(owner: Owner): boolean {

@@ -1,22 +1,14 @@
 // Merges another store into this one, for `import` and for salvage. Damage in it costs only the bytes that it hit.
-import { isDeepStrictEqual } from "node:util";
 import { type Merge, type MergeOptions, merging } from "../capture/absorb.js";
 import { GROUP_BYTES } from "../capture/capture.js";
 import type { Policy } from "../capture/policy.js";
 import { type Chunk, emptyChunk, holeChunk, isHole, unpackIfSound } from "../store/chunk.js";
-import { type SessionName, type StoreContents, sessionKey } from "../store/contents.js";
+import { type StoreContents, sessionKey } from "../store/contents.js";
 import type { Db } from "../store/db.js";
-import type { Fact } from "../store/facts.js";
-import { filesOfSession, type StoredFile } from "../store/files.js";
-import { holesIn } from "../store/holes.js";
-import { extentsInFile } from "../store/parts.js";
-import { turnByFingerprint } from "../store/queries.js";
+import type { StoredFile } from "../store/files.js";
 import { groupBy } from "../system/text.js";
-import { sumUsage, type Turn } from "../turn.js";
+import { factsThatKeepTurns } from "./kept-turns.js";
 import { mendHoles } from "./mend.js";
-
-/** What changes in a turn when some of its records are missing. */
-const TELLING_FIELDS = ["response", "followups", "ended_at", "files", "files_read", "commands", "usage"] as const;
 
 interface Options extends Pick<MergeOptions, "isAlreadyRecorded"> {
   onProgress?: (fraction: number) => void;
@@ -66,7 +58,7 @@ export function mergeStore(db: Db, policy: Policy, source: StoreContents, option
   const mended = new Set(mendHoles(db).map(sessionKey));
   const harmed = [...damaged].filter((file) => !mended.has(sessionKey(file)));
   for (const [session] of groupBy([...harmed, ...source.incompleteSessions], sessionKey).values()) {
-    const facts = session ? turnsToKeep(db, session, source.turnsOf(session)) : [];
+    const facts = session ? factsThatKeepTurns(db, session, source.turnsOf(session)) : [];
     if (facts.length === 0) continue;
     inTransaction((merge) => {
       for (const fact of facts) merge.addFact(fact);
@@ -104,45 +96,4 @@ function* piecesOf(source: StoreContents, file: StoredFile): Generator<Piece> {
   const last = listed.findLast(({ start, length }) => start + length === file.size);
   // Where the checksum of the whole file is reached early, it is the file's size that was damaged.
   if (offset < file.size && crc !== file.crc) yield holeUpTo(file.size, last?.crc ?? file.crc);
-}
-
-/** Facts for the turns of a damaged session that its bytes no longer give as they were. */
-function turnsToKeep(db: Db, session: SessionName, readable: Turn[]): Fact[] {
-  const changed = readable.filter((turn) => {
-    const now = turnByFingerprint(db, turn.fingerprint);
-    return !now || TELLING_FIELDS.some((field) => !isDeepStrictEqual(now[field], turn[field]));
-  });
-  const known = new Set(readable.map((turn) => turn.fingerprint));
-  const doubtful = turnsAcrossHoles(db, session).filter((turn) => !known.has(turn.fingerprint));
-  return [...changed.map(factFor), ...doubtful.map((turn) => ({ ...factFor(requestOnly(turn)), onlyIfNew: true }))];
-}
-
-function turnsAcrossHoles(db: Db, { harness, session_id }: SessionName): Turn[] {
-  return filesOfSession(db, harness, session_id).flatMap((file) => {
-    const holes = file.role === "main" ? holesIn(db, file.id) : [];
-    return (holes.length > 0 ? extentsInFile(db, file.id) : [])
-      .filter(({ start, end }) => holes.some((hole) => start < hole.start && hole.start < end))
-      .flatMap(({ turn }) => turnByFingerprint(db, turn) ?? []);
-  });
-}
-
-/** What follows a hole may belong to a later turn whose start was lost. Only the request is then certain. */
-function requestOnly(turn: Turn): Turn {
-  const lists = { followups: [], tools: [], files: [], files_read: [], commands: [] };
-  return {
-    ...turn,
-    ...lists,
-    response: "",
-    summary: "",
-    status: "open",
-    ended_at: turn.started_at,
-    usage: sumUsage([]),
-  };
-}
-
-function factFor(turn: Turn): Fact {
-  const { harness, session_id, fingerprint: key, request: text, project } = turn;
-  const about = { harness, session_id, key, at: turn.ended_at ?? "" };
-  if (turn.prompt_only) return { ...about, kind: "prompt", data: { text, cwd: turn.cwd ?? "", project } };
-  return { ...about, kind: "turn", data: turn };
 }

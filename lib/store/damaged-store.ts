@@ -1,6 +1,6 @@
 // The contents of a store that SQLite cannot read whole, gathered from its pages.
 import { START } from "../derive/batch.js";
-import { readLine } from "../derive/lines.js";
+import { firstRecords } from "../derive/records.js";
 import type { Harness, Head } from "../harness/harness.js";
 import { HARNESSES } from "../harness/index.js";
 import { placeOf } from "../system/project.js";
@@ -184,12 +184,11 @@ export class DamagedStore implements StoreContents {
 
   /** Gives a harness the first records of archived files, where it would read them from disk. */
   private headReader(harness: Harness, byPath: Map<string, Pick<StoredFile, "id">>): Head {
-    const chunksAt = (path: string): ListedChunk[] => this.chunksOf(byPath.get(path) ?? { id: 0 });
-    return function* (path, format) {
-      const chunks = chunksAt(path).slice(0, format === "document" ? undefined : 1);
-      const text = Buffer.concat(chunks.flatMap((chunk) => unpackIfSound(chunk.load()) ?? [])).toString();
-      for (const line of format === "document" ? [text.trim()] : text.split("\n"))
-        yield* readLine(line, harness.isRecord).records;
+    return (path, format) => {
+      const chunks = this.chunksOf(byPath.get(path) ?? { id: 0 }).slice(0, format === "document" ? undefined : 1);
+      const bytes = Buffer.concat(chunks.flatMap((chunk) => unpackIfSound(chunk.load()) ?? []));
+      const source = { size: bytes.length, read: (start: number, end: number) => bytes.subarray(start, end) };
+      return firstRecords(source, harness.isRecord, format);
     };
   }
 

@@ -13,6 +13,8 @@ interface FactData {
   prompt: { text: string; cwd: string; project: string | null };
   /** A turn whose bytes were lost to damage, as it read before. The key is its fingerprint. */
   turn: Turn;
+  /** The records after a hole that read as a turn, but are the end of one. The key is that fingerprint. */
+  remnant: null;
   title: string;
   /** The person was told that this session did not end well. */
   noticed: null;

@@ -55,7 +55,9 @@ export function missingTranscripts(db: Db): Listed[] {
   const listed = readInventory();
   const sql = "SELECT session_id FROM sessions WHERE turns > 0 OR id IN (SELECT session FROM files)";
   const present = new Set(db.column<string>(sql));
-  return listed.filter(({ session_id }) => !present.has(session_id));
+  // A file that was recorded before its first line was whole has since moved to its real session.
+  const paths = new Set(db.column<string>("SELECT path FROM files"));
+  return listed.filter(({ session_id, path }) => !present.has(session_id) && !paths.has(path));
 }
 
 /** Lists what the store holds now, and the `missing` transcripts that are still to be reported. */

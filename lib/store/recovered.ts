@@ -16,7 +16,17 @@ const SAME_TEXT_MS = 10 * 60_000;
 
 /** Derives the parts that stand for a session's facts. Returns the turns affected. */
 export function recoverPrompts(db: Db, session: number): string[] {
-  return [...recoverKeptTurns(db, session), ...recoverHistory(db, session)];
+  return [...dropRemnants(db, session), ...recoverKeptTurns(db, session), ...recoverHistory(db, session)];
+}
+
+/** Takes the parts from what only looks like a turn because a hole hides its start. */
+function dropRemnants(db: Db, session: number): string[] {
+  return factsOf(db, session, "remnant").flatMap(({ key }) => {
+    const files = db.column<number>("SELECT file FROM parts WHERE turn = ? AND key = turn", key);
+    if (!files.every((file) => hasHoles(db, file))) return [];
+    db.run("UPDATE parts SET turn = NULL, unlinked = 0 WHERE turn = ?", key);
+    return key;
+  });
 }
 
 /** Makes each turn whose bytes were damaged read as it did before, with as much of its record as can be trusted. */
@@ -109,10 +119,10 @@ function workOf(turn: Turn, counted: Usage): Part {
   };
 }
 
-/** Drops the kept turns that a session's files hold again. Returns whether there were any. */
+/** For a session that has no holes any more: drops what stood in for its bytes. Returns whether there was any. */
 export function releaseKeptTurns(db: Db, session: number): boolean {
-  const sql = `DELETE FROM facts WHERE session = ? AND kind = 'turn'
-    AND key IN (SELECT key FROM parts WHERE session = ? AND file != ?)`;
+  const sql = `DELETE FROM facts WHERE session = ? AND (kind = 'remnant'
+    OR kind = 'turn' AND key IN (SELECT key FROM parts WHERE session = ? AND file != ?))`;
   return db.run(sql, session, session, NO_FILE) > 0;
 }
 

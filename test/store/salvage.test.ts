@@ -48,6 +48,21 @@ test("turns outlive their damaged bytes and the hole stays known, through rebuil
   }
 });
 
+test.each([0, 2])("with chunk %i of 3 lost, the records beside the hole make no turn of their own", (chunk) => {
+  const { home, large, turns } = threeSessions();
+  flipBit(home, large, chunk);
+  home.attempt(["doctor", "--fix"]);
+  expect(home.turns()).toEqual(turns);
+  home.run("rebuild");
+  expect(home.turns()).toEqual(turns);
+  for (const command of [
+    ["show", large.id, "--full"],
+    ["rescue", large.id],
+    ["export", large.id],
+  ])
+    expect(home.run(...command)).toContain("request 1.29");
+});
+
 test("restore --to writes what is left of a transcript under a name that says so", () => {
   const { home, large, texts } = salvaged();
   expect(home.attempt(["restore", large.id, "--to", "out"]).status).toBe(1);

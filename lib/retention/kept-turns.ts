@@ -1,0 +1,62 @@
+// Compares the turns of a damaged session, as they read before, with those that its remaining bytes give.
+import { isDeepStrictEqual } from "node:util";
+import type { SessionName } from "../store/contents.js";
+import type { Db } from "../store/db.js";
+import type { Fact } from "../store/facts.js";
+import { filesOfSession } from "../store/files.js";
+import { holesIn } from "../store/holes.js";
+import { extentsInFile } from "../store/parts.js";
+import { turnByFingerprint } from "../store/queries.js";
+import { sumUsage, type Turn } from "../turn.js";
+
+/** The facts that make a session read as it did. `readable` are the turns that the damaged store still had. */
+export function factsThatKeepTurns(db: Db, session: SessionName, readable: Turn[]): Fact[] {
+  const changed = readable.filter((turn) => {
+    const now = turnByFingerprint(db, turn.fingerprint);
+    // A later version may word the summary differently.
+    return !now || !isDeepStrictEqual({ ...now, summary: "" }, { ...turn, summary: "" });
+  });
+  const known = new Set(readable.map((turn) => turn.fingerprint));
+  const isDuringAnother = ({ started_at: at }: Turn): boolean =>
+    changed.some(({ started_at, ended_at }) => at && started_at && ended_at && started_at <= at && at <= ended_at);
+  const unknown = turnsAtHoles(db, session).filter(({ turn }) => !known.has(turn.fingerprint));
+  const corrections = unknown.flatMap(({ turn, isAcross }): Fact[] => {
+    if (turn.request === "" || isDuringAnother(turn))
+      return [{ ...session, kind: "remnant", key: turn.fingerprint, at: "", data: null }];
+    return isAcross ? [{ ...factFor(requestOnly(turn)), onlyIfNew: true }] : [];
+  });
+  return [...changed.map(factFor), ...corrections];
+}
+
+/** The session's own turns that lie across a hole in their file, or after one. */
+function turnsAtHoles(db: Db, { harness, session_id }: SessionName): { turn: Turn; isAcross: boolean }[] {
+  return filesOfSession(db, harness, session_id).flatMap((file) => {
+    const holes = file.role === "main" ? holesIn(db, file.id) : [];
+    return (holes.length > 0 ? extentsInFile(db, file.id) : []).flatMap(({ turn: fingerprint, start, end }) => {
+      const earlier = holes.filter((hole) => hole.start < end);
+      const turn = earlier.length > 0 ? turnByFingerprint(db, fingerprint) : undefined;
+      return turn?.session_id === session_id ? { turn, isAcross: earlier.some((hole) => start < hole.start) } : [];
+    });
+  });
+}
+
+/** What follows a hole may belong to a later turn whose start was lost. Only the request is then certain. */
+function requestOnly(turn: Turn): Turn {
+  const lists = { followups: [], tools: [], files: [], files_read: [], commands: [] };
+  return {
+    ...turn,
+    ...lists,
+    response: "",
+    summary: "",
+    status: "open",
+    ended_at: turn.started_at,
+    usage: sumUsage([]),
+  };
+}
+
+function factFor(turn: Turn): Fact {
+  const { harness, session_id, fingerprint: key, request: text, project } = turn;
+  const about = { harness, session_id, key, at: turn.ended_at ?? "" };
+  if (turn.prompt_only) return { ...about, kind: "prompt", data: { text, cwd: turn.cwd ?? "", project } };
+  return { ...about, kind: "turn", data: turn };
+}
