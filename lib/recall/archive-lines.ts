@@ -1,6 +1,9 @@
 // Finds the lines of archived files that may match a pattern, without decoding the others.
+
+import { BATCH_BYTES } from "../derive/batch.js";
 import { MAX_LINE_BYTES, NEWLINE } from "../derive/lines.js";
-import { archivedPieces, type Loss } from "../store/archive.js";
+import { decompressed } from "../derive/zstd.js";
+import { archivedPieces, type Loss, type Piece } from "../store/archive.js";
 import type { Db } from "../store/db.js";
 import type { StoredFile } from "../store/files.js";
 
@@ -23,7 +26,7 @@ export function hasLines({ format }: StoredFile): boolean {
 /** The lines that pass a quick test, a piece of a file at a time. */
 export async function* candidateLines(db: Db, files: readonly StoredFile[], quick: RegExp): AsyncGenerator<Candidates> {
   let unfinished: Buffer[] = [];
-  for await (const { file, start, bytes, lost, isLast } of archivedPieces(db, files, { goesPastLoss: true })) {
+  for await (const { file, start, bytes, lost, isLast } of textPieces(db, files)) {
     const carried = unfinished.reduce((sum, piece) => sum + piece.length, 0);
     const isOversized = carried > MAX_LINE_BYTES;
     const isCut = isLast || lost !== undefined;
@@ -49,4 +52,25 @@ function linesIn(block: Buffer, start: number, isLines: boolean, quick: RegExp):
     quick.lastIndex = to;
   }
   return lines;
+}
+
+/** The files' bytes in order, with those of a compressed file decompressed. */
+async function* textPieces(db: Db, files: readonly StoredFile[]): AsyncGenerator<Piece<StoredFile>> {
+  let [sound, lost]: [Buffer[], Loss | undefined] = [[], undefined];
+  for await (const piece of archivedPieces(db, files, { goesPastLoss: true })) {
+    if (piece.file.format !== "compressed") {
+      yield piece;
+      continue;
+    }
+    // Nothing after lost bytes can be decompressed.
+    lost ??= piece.lost;
+    if (!lost) sound.push(piece.bytes);
+    if (!piece.isLast) continue;
+    const packed = Buffer.concat(sound);
+    const text = decompressed({ size: packed.length, read: (start, end) => packed.subarray(start, end) });
+    for (let start = 0; start < text.size; start += BATCH_BYTES)
+      yield { file: piece.file, start, bytes: text.read(start, start + BATCH_BYTES), isLast: false };
+    yield { file: piece.file, start: text.size, bytes: Buffer.alloc(0), isLast: true, lost };
+    [sound, lost] = [[], undefined];
+  }
 }

@@ -5,7 +5,7 @@ import { grep } from "../../lib/recall/grep.js";
 import { compilePattern } from "../../lib/recall/pattern.js";
 import { openReadOnly } from "../../lib/store/open.js";
 import { flipBit, threeSessions } from "../store/damaging.js";
-import { parseLines, write } from "../support/files.js";
+import { filesIn, parseLines, write } from "../support/files.js";
 import { Home } from "../support/home.js";
 import { scenario } from "../support/scenarios.js";
 import { daysAgo, Transcript } from "../support/transcript.js";
@@ -81,6 +81,27 @@ test.each([
   expect(found.map((hit) => hit.session_id).sort()).toEqual([inline.id, aside.id].sort());
   home.run("forget", "--matching", SECRET, "--yes");
   expect(home.stored()).toEqual([expect.stringContaining("unrelated")]);
+});
+
+test("grep and forget look inside a compressed rollout, and name the turn", () => {
+  const home = scenario("codex", "edits-shell").copyTo(new Home());
+  const [name] = filesIn(home.path(".codex/sessions"));
+  const file = home.path(".codex/sessions", name);
+  const plain = new Home();
+  write(plain.path(".codex/sessions", name), fs.readFileSync(file));
+  const [{ request }] = plain.capture().turns();
+  const hitsIn = (it) => it.json("grep", "-a", "-F", request).map((hit) => hit.fingerprint);
+  // Blocks of five bytes, stored as they are, leave no text whole in the file.
+  const blocks = fs.readFileSync(file, "latin1").match(/.{1,5}/gs);
+  const framed = blocks.map(
+    (it, n) => `${String.fromCharCode(it.length * 8 + Number(n === blocks.length - 1))}\0\0${it}`,
+  );
+  write(`${file}.zst`, Buffer.from(`\x28\xb5\x2f\xfd\0\0${framed.join("")}`, "latin1"));
+  fs.rmSync(file);
+  expect(hitsIn(plain)).not.toEqual([]);
+  expect(hitsIn(home.capture())).toEqual(hitsIn(plain));
+  home.run("forget", "--matching", request, "--yes");
+  expect(home.stored()).toEqual([]);
 });
 
 test("each of many side files belongs to its own turn", () => {
