@@ -2,7 +2,7 @@
 // already is dropped, and turns are derived again from the rest.
 import path from "node:path";
 import { crc32 } from "node:zlib";
-import { type ByteSource, readBatches, START } from "../derive/batch.js";
+import { type Batch, type ByteSource, readBatches, START } from "../derive/batch.js";
 import { banOn } from "../home/never.js";
 import { archivedSource, crcOfPrefix, insertChunk } from "../store/archive.js";
 import { type Chunk, pack } from "../store/chunk.js";
@@ -111,7 +111,7 @@ export class Merge {
     }
     const findings = [];
     for (const batch of readBatches(file, archivedSource(db, { id, size }), START)) {
-      if (this.policy.bansAsFork(file.session_id, batch)) return void deleteFile(db, id);
+      if (this.isRefused(file, batch)) return void deleteFile(db, id);
       updateFile(db, id, session, { ...file, ...batch.to });
       findings.push({ ...batch, bytes: undefined });
     }
@@ -127,8 +127,8 @@ export class Merge {
       this.touched.prompts.add(sessionRow(this.db, fact.harness, fact.session_id));
   }
 
-  private isRefused(owner: Owner): boolean {
-    return this.policy.objection(owner, this.options) !== undefined;
+  private isRefused(owner: Owner, batch?: Batch): boolean {
+    return this.policy.objection(owner, { isAlreadyRecorded: this.options.isAlreadyRecorded, batch }) !== undefined;
   }
 
   /** The stored files that may be this one at another time. */
@@ -165,7 +165,7 @@ export class Merge {
     const occupant = fileAt(db, header.path);
     let id = target?.id;
     for (const batch of readBatches(header, source, target ?? START)) {
-      if (this.policy.bansAsFork(header.session_id, batch)) return;
+      if (this.isRefused(header, batch)) return;
       // No ctime matches 0, so the next capture compares the file on disk with these bytes.
       const file = {
         ...header,

@@ -59,7 +59,6 @@ export async function fix(findings: readonly Finding[]): Promise<Fixed> {
 }
 
 async function mendStore(fixed: Fixed, isDamaged: boolean): Promise<void> {
-  // Read first: settings that cannot be parsed must stop this before the store is moved.
   const policy = new Policy();
   if (isDamaged) fixed.done.push(`Set the damaged store aside as ${setStoreAside()}.`);
   const salvaged = unsalvagedStores().map((file) => ({ file, isAllRead: salvage(file, policy, fixed) }));

@@ -87,6 +87,16 @@ test("an import takes no reply that a hook saw in a project that is excluded her
   expect(other.filesHolding("quixotic")).toEqual([]);
 });
 
+test("an import takes no turn from a folder that is excluded here, though the session began elsewhere", () => {
+  const [home, other] = [new Home(), new Home()];
+  const session = new Transcript(home, { cwd: "/open" }).turn("one");
+  session.cwd = "/client";
+  session.turn("quixotic");
+  other.configure({ excludeProjects: ["/client"] });
+  other.run("import", home.capture().db);
+  expect([home.stored().length, other.filesHolding("quixotic")]).toEqual([2, []]);
+});
+
 test("an import derives a turn once, however many files it has", async () => {
   const home = new Home();
   const session = new Transcript(home).user("fan out");
