@@ -13,7 +13,7 @@ import { distinct, escapePattern } from "../system/text.js";
 import type { Turn } from "../turn.js";
 import { candidateLines, hasLines } from "./archive-lines.js";
 import { matchDepth, type Pattern, unescaped, withoutEncodedData } from "./pattern.js";
-import { inert, maskedTurn, maskText } from "./safe.js";
+import { inert, masked, maskedTurn, maskText } from "./safe.js";
 import { type Snippet, snippetOf } from "./search/snippet.js";
 
 /** Side files' names end alike, so a few characters find the places where any of them may be named. */
@@ -34,6 +34,8 @@ export interface GrepHit extends Snippet {
 }
 
 interface MatchedText {
+  /** Where the text lies in its record. Its key or its neighbours may show it to be a secret. */
+  field?: { holder: object; key: string };
   /** The whole text that holds the match. */
   text: string;
   /** The levels of JSON's escapes that hide the match in it. */
@@ -146,17 +148,17 @@ function matchIn(file: StoredFile, line: string, pattern: Pattern): (MatchedText
   return depth === undefined ? undefined : { text: line, depth, isEcho: !damaged };
 }
 
-/** The first text in a record that matches. Under a name such as `password`, the name comes with it, for masking. */
+/** The first text in a record that matches. */
 function findText(record: unknown, pattern: Pattern): MatchedText | undefined {
-  const stack: [string, unknown][] = [["", record]];
+  const stack: [holder: object, key: string, value: unknown][] = [[{ text: record }, "text", record]];
   for (let next = stack.pop(); next; next = stack.pop()) {
-    const [name, value] = next;
+    const [holder, key, value] = next;
     if (typeof value === "string") {
       const depth = matchDepth(value, pattern);
-      if (depth === undefined) continue;
-      return { text: /pass|pwd|senha|secret|token|key|auth|cookie/i.test(name) ? `${name}: "${value}"` : value, depth };
+      if (depth !== undefined) return { text: value, depth, field: { holder, key } };
+    } else if (isObject(value) || Array.isArray(value)) {
+      for (const entry of Object.entries(value).reverse()) stack.push([value, ...entry]);
     }
-    if (isObject(value) || Array.isArray(value)) for (const entry of Object.entries(value).reverse()) stack.push(entry);
   }
   return undefined;
 }
@@ -188,7 +190,8 @@ async function turnsNaming(db: Db, row: SessionRow, sideFiles: StoredFile[]): Pr
 }
 
 /** A secret is masked as it was written, and then again as it reads with its escapes undone. */
-function snippetFor({ text, depth }: MatchedText, pattern: Pattern): Snippet {
+function snippetFor({ text: written, depth, field }: MatchedText, pattern: Pattern): Snippet {
+  const text: string = field ? Reflect.get(masked(field.holder), field.key) : written;
   const plain = depth === 0 ? text : unescaped(maskText(text), depth);
   const isShortened = withoutEncodedData(plain, pattern) !== plain;
   return snippetOf([isShortened ? withoutEncodedData(maskText(plain), pattern) : plain], pattern.exact);

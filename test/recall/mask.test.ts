@@ -241,3 +241,15 @@ test("terminal codes in recorded text never reach the terminal", () => {
     ).toEqual([]);
   }
 });
+
+test("grep hides a value that only its key or its neighbours give away", () => {
+  const home = new Home();
+  const session = new Transcript(home);
+  const inputs = [{ name: "DB_PASSWORD", value: RANDOM }, { args: ["--password", RANDOM] }, { MAILER: RANDOM }];
+  for (const input of inputs) session.user("go").tool("Call", input).say("Done.");
+  const snippets = home
+    .capture()
+    .json("grep", RANDOM.slice(0, 8))
+    .map((hit) => hit.snippet);
+  expect(snippets).toEqual(inputs.map(() => "[masked]"));
+});
