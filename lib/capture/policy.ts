@@ -60,7 +60,7 @@ export class Policy {
     { isAlreadyRecorded, batch, entering }: Circumstances = {},
   ): Objection | undefined {
     const { session_id, cwd, project } = owner;
-    if (batch) this.bansAsFork(session_id, batch);
+    if (batch) this.banIfFork(session_id, batch);
     const ban = banOn(this.never, session_id);
     if (ban || isAlreadyRecorded) return ban;
     this.requireSettings();
@@ -97,10 +97,10 @@ export class Policy {
     if (this.config.problem) throw new Error(this.config.problem);
   }
 
-  /** A fork is a new session with old text. Where that text is banned, this bans the fork too and returns true. */
-  bansAsFork(sessionId: string, { entries, links }: Pick<Batch, "entries" | "links">): boolean {
+  /** A fork is a new session with old text. Where that text is banned, this bans the fork too. */
+  private banIfFork(sessionId: string, { entries, links }: Pick<Batch, "entries" | "links">): void {
     const { never } = this;
-    if (never.forgotten.size + never.off.size === 0) return false;
+    if (never.forgotten.size + never.off.size === 0) return;
     let reason: Ban | undefined;
     for (const { key } of entries) reason ??= banOn(never, key);
     for (const [alias, target] of links) {
@@ -108,7 +108,6 @@ export class Policy {
       if (alias.startsWith(CONTINUES) && never.off.has(target)) reason ??= "off";
     }
     if (reason) addToNeverList(never, reason, [sessionId]);
-    return reason !== undefined;
   }
 
   /** Reads the list again, since a `forget` may have run while a batch waited for the lock. */

@@ -18,7 +18,7 @@ export async function examine(): Promise<Finding[]> {
       ...checkHooks(installs),
       ...checkHistory(),
       ...(await checkStore(sink)),
-      ...checkSettingsAndBacklog(sink, installs),
+      ...checkSettingsAndBacklog(sink),
       checkFallback(),
       ...checkFolder(),
       ...(roots.length > 0 ? roots : harnessesPresent().map((harness) => ({ harness, root: harness.root() }))).map(

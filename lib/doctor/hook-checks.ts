@@ -1,6 +1,7 @@
 // Whether the hooks are registered, run, and have succeeded lately.
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
+import { coverage } from "../capture/coverage.js";
 import { harnessNamed } from "../harness/index.js";
 import { readHealth } from "../home/health.js";
 import type { Install } from "../home/installs.js";
@@ -20,10 +21,17 @@ import { FIX, type Finding } from "./finding.js";
 const PROBE_TIMEOUT_MS = 20_000;
 
 export function checkHooks(installs: Install[]): Finding[] {
-  const level = installs.length === 0 ? "problem" : "note";
-  const absent = harnessesPresent().filter((harness) => !installs.some((install) => install.harness === harness.name));
+  const covered = coverage();
+  const level = covered.length === 0 ? "problem" : "note";
+  const absent = harnessesPresent().filter((harness) => !covered.some((it) => it.harness === harness.name));
+  const others = covered.filter(
+    (it) => !installs.some(({ harness, root }) => harness === it.harness && root === it.root),
+  );
   return [
     ...installs.map(checkInstall),
+    ...others.map(({ harness, root }): Finding => {
+      return { check: harnessNamed(harness).label, level: "ok", text: `hooks have run in ${shortPath(root)}` };
+    }),
     ...absent.map((harness): Finding => {
       const cure = `Run "session-recorder install${level === "note" ? ` --harness ${harness.name}` : ""}".`;
       return { check: harness.label, level, text: "no hooks are installed", cure };

@@ -19,7 +19,7 @@ import { FIX, type Finding } from "./finding.js";
 /** How long doctor mentions a forgotten session after its last new record. */
 const MENTION_MS = 7 * DAY_MS;
 
-export function checkSettingsAndBacklog(sink: Sink, _installs?: unknown): Finding[] {
+export function checkSettingsAndBacklog(sink: Sink): Finding[] {
   const policy = new Policy();
   const { problem, excludeProjects } = policy.config;
   if (problem) return [{ check: "Settings", level: "problem", text: "they cannot be understood", cure: problem }];

@@ -1,5 +1,5 @@
 // An empty result says why, and what to try.
-import { readInstalls } from "../home/installs.js";
+import { coverage } from "../capture/coverage.js";
 import type { Db } from "../store/db.js";
 import { countTurns, type Scope } from "../store/queries.js";
 import { shortPath } from "../system/paths.js";
@@ -15,7 +15,7 @@ export function whyNoTurns(db: Db, scope: Scope): string | undefined {
   const { turns, projects } = countTurns(db, {});
   if (turns > 0)
     return `No turns${where}. ${grouped(turns)} ${turns === 1 ? "is" : "are"} recorded in ${counted(projects, "other project")}: add --all-projects.`;
-  return readInstalls()?.length
+  return coverage().length > 0
     ? 'No turns are recorded yet. They arrive as you work, and "session-recorder capture --all-projects" takes in earlier sessions.'
     : 'No turns are recorded yet. Run "session-recorder install".';
 }

@@ -32,7 +32,8 @@ export async function lookup(request: LookupRequest, openStore: () => Promise<Db
   if (sources.includes("memory")) {
     const here = placeOf(process.cwd());
     const projects = scope.project ? [scope.project] : distinct([here.project, ...projectsRecorded(await openStore())]);
-    const { memoryPaths } = readConfig();
+    const { memoryPaths, problem } = readConfig();
+    if (problem) note(problem);
     const files = projects.flatMap((project) =>
       memoryFiles(project, project === here.project ? here.checkout : project, memoryPaths, note),
     );

@@ -30,7 +30,9 @@ export function mergeStore(db: Db, policy: Policy, source: StoreContents, option
     options.onProgress?.(groupBytes / total);
     [group, groupBytes] = [[], 0];
   };
-  for (const file of source.files) {
+  // Only a transcript tells whether its session entered an excluded folder, so its other files wait for it.
+  const waits = (file: StoredFile): number => Number(policy.hasExclusions && file.role !== "main");
+  for (const file of source.files.toSorted((a, b) => waits(a) - waits(b))) {
     for (const { chunk, bytes } of piecesOf(source, file)) {
       if (!bytes) {
         withHoles.push(file);

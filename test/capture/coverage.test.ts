@@ -49,7 +49,7 @@ test("hooks that were registered by hand cover their own harness, and no other",
   session.user("killed in this turn");
   expect(home.requests()).toEqual(["killed in this turn"]);
   home.run("capture", "--catch-up");
-  expect(home.stored()).toEqual(["killed in this turn"]);
+  expect([home.stored(), home.attempt(["doctor"]).status]).toEqual([["killed in this turn"], 0]);
 });
 
 test.each(["projects", "projects/-shop"])(

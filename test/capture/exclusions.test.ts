@@ -223,3 +223,14 @@ test("an old Gemini chat is matched by the hash of its folder", () => {
   home.configure({});
   expect(home.capture().requests().sort()).toEqual(["client", "known folder", "shop", "unknown"]);
 });
+
+test("an import leaves out what a session did in an excluded folder, and its side files", () => {
+  const from = new Home();
+  const session = new Transcript(from).turn("before").user(WORD, { cwd: "/client" });
+  fs.utimesSync(write(path.join(session.sideFolder, "tool-results/out.txt"), WORD), 1000, 1000);
+  new Transcript(from).turn("other");
+  from.capture().run("backup", "copy.db");
+  const home = excluding("/client");
+  home.run("import", from.path("copy.db"));
+  expect([home.requests(), found(home)]).toEqual([["other"], 0]);
+});
