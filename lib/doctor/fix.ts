@@ -33,12 +33,14 @@ export interface Fixed {
   done: string[];
   /** The ids of the sessions that are gone, or lack bytes, after a salvage or an emptied store. */
   lost: string[];
+  /** How many files were lost together with all that said whose they were. */
+  namelessFiles: number;
   wasStoreReplaced: boolean;
 }
 
 export async function fix(findings: readonly Finding[]): Promise<Fixed> {
   const remedies = new Set(findings.map((finding) => finding.remedy));
-  const fixed: Fixed = { done: [], lost: [], wasStoreReplaced: false };
+  const fixed: Fixed = { done: [], lost: [], namelessFiles: 0, wasStoreReplaced: false };
   const { done } = fixed;
   if (remedies.has("permissions")) {
     fs.chmodSync(homeFolder(), PRIVATE_FOLDER);
@@ -76,11 +78,12 @@ function salvage(file: string, policy: Policy, fixed: Fixed): boolean {
     const { sessionsWithLostFacts: unsure, namelessFiles } = damaged;
     const { turns, sessions } = countTurns(db, {});
     fixed.wasStoreReplaced = true;
+    fixed.namelessFiles += namelessFiles;
     fixed.done.push(`Salvaged ${counted(turns, "turn")} in ${counted(sessions, "session")}.`);
     if (unsure.length > 0)
       fixed.done.push(`Lost what hooks had noted about ${namedSessions(unsure)}, such as a title or how it ended.`);
     if (namelessFiles > 0)
-      fixed.done.push(`Left out ${counted(namelessFiles, "file")} whose name and session can no longer be read.`);
+      fixed.done.push(`Lost ${counted(namelessFiles, "file")} whose name and session can no longer be read.`);
     return damaged.isStore && unsure.length + namelessFiles === 0;
   } finally {
     damaged?.close();

@@ -45,6 +45,9 @@ function explain(trouble: Trouble): string {
   }[trouble];
 }
 
+/** Damage that SQLite reports as a plain error. */
+const DAMAGE_MESSAGE = /^(?:no such table|vtable constructor|fts5: |invalid fts5 file format|unsupported file format)/;
+
 /** The same error as a StoreError, if it is about the store. */
 export function asStoreError(error: unknown): StoreError | undefined {
   if (error instanceof StoreError) return error;
@@ -52,8 +55,7 @@ export function asStoreError(error: unknown): StoreError | undefined {
   if (/^SQLITE_(?:BUSY|LOCKED|PROTOCOL)/.test(code)) return new StoreError("busy");
   if (/^SQLITE_(?:READONLY|CANTOPEN|PERM)/.test(code)) return new StoreError("readonly");
   if (/^SQLITE_(?:FULL|IOERR)/.test(code)) return new StoreError("full");
-  const isDamage =
-    /^SQLITE_(?:CORRUPT|NOTADB)/.test(code) || /^no such table|^vtable constructor|^fts5: /.test(errorMessage(error));
+  const isDamage = /^SQLITE_(?:CORRUPT|NOTADB)/.test(code) || DAMAGE_MESSAGE.test(errorMessage(error));
   return isDamage ? new StoreError("damaged") : undefined;
 }
 

@@ -83,7 +83,7 @@ async function afterDamage(label, damage) {
   const bytes = Buffer.from(sound.bytes);
   damage(bytes);
   fs.writeFileSync(home.db, bytes);
-  const { lost, done } = await fix(await withSink(checkStore));
+  const { lost, done, namelessFiles } = await fix(await withSink(checkStore));
   const state = await readBack();
   const problems = (await withSink(checkStore)).filter((finding) => finding.level === "problem");
   expect(problems, `${label}: ${done}`).toEqual([]);
@@ -91,20 +91,22 @@ async function afterDamage(label, damage) {
     if (name in state.files) expect(state.files[name] === text, `${label}: ${name} differs`).toBe(true);
     else
       expect(
-        lost.some((id) => name.includes(id)),
+        namelessFiles > 0 || lost.some((id) => name.includes(id)),
         `${label}: ${name} is gone without a word`,
       ).toBe(true);
   }
   expect(lost, label).toEqual(expect.arrayContaining(state.refused));
-  return { ...state, lost };
+  return { ...state, lost, namelessFiles };
 }
 
 async function expectOnePageToCostOnlyItself(page, from, to, fill) {
   const owner = sound.pages.find(({ pageno }) => pageno === page);
   const label = `page ${page} (${owner?.name} ${owner?.pagetype}), bytes ${from} to ${to} set to ${fill}`;
   const start = (page - 1) * PAGE_BYTES;
-  const { turns, lost } = await afterDamage(label, (bytes) => bytes.fill(fill, start + from, start + to));
-  expect(turns, label).toEqual(sound.turns);
+  const { turns, lost, namelessFiles } = await afterDamage(label, (bytes) =>
+    bytes.fill(fill, start + from, start + to),
+  );
+  expect([turns, namelessFiles], label).toEqual([sound.turns, 0]);
   if (owner?.name !== "chunks" || owner.pagetype === "internal") expect(lost, label).toEqual([]);
   else if (owner.pagetype === "overflow") expect(lost.length, label).toBeLessThanOrEqual(1);
   return lost;
@@ -115,6 +117,11 @@ test("the header, the pointer map, and the root of any table or index cost no tu
   const roots = sound.pages.filter((page) => page.path === "/").map((page) => page.pageno);
   expect(roots.length).toBeGreaterThan(20);
   for (const page of [2, ...roots]) expect(await expectOnePageToCostOnlyItself(page, 0, PAGE_BYTES, 0)).toEqual([]);
+});
+
+test("half of a root page costs no turn", async () => {
+  for (const { pageno } of sound.pages.filter((page) => page.path === "/"))
+    await expectOnePageToCostOnlyItself(pageno, PAGE_BYTES / 2, PAGE_BYTES, 0);
 });
 
 test("a random page costs no turn, and only the bytes that it held", { timeout: 3_600_000 }, async () => {

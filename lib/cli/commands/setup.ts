@@ -110,7 +110,7 @@ async function runDoctor(flags: { fix?: boolean; json?: boolean }): Promise<void
   );
   const problems = findings.filter((finding) => finding.level === "problem").length;
   if (!flags.json) print(`\n${verdict(problems, fixed)}`);
-  if (problems > 0 || fixed?.lost.length) process.exitCode = 1;
+  if (problems > 0 || fixed?.lost.length || fixed?.namelessFiles) process.exitCode = 1;
 }
 
 function verdict(problems: number, fixed: Fixed | undefined): string {
