@@ -7,6 +7,7 @@ import { harnessNamed } from "../harness/index.js";
 import { archivedSource } from "../store/archive.js";
 import type { Db } from "../store/db.js";
 import { fileAt, type StoredFile } from "../store/files.js";
+import { hasHoles } from "../store/holes.js";
 import { placeOf } from "../system/project.js";
 import { Policy } from "./policy.js";
 
@@ -14,6 +15,8 @@ import { Policy } from "./policy.js";
 export function identifyAgain(db: Db, stored: StoredFile): StoredFile {
   // A path from another kind of system cannot be taken apart here.
   if (!path.isAbsolute(stored.path) || !stored.path.includes(path.sep)) return stored;
+  // The records that say whose it is may be the ones that were lost.
+  if (hasHoles(db, stored.id)) return stored;
   const harness = harnessNamed(stored.harness);
   const head: Head = (wanted, format) => {
     const file = wanted === stored.path ? stored : fileAt(db, wanted);
