@@ -11,7 +11,8 @@ import { clearFallbackCursors } from "../store/fallback.js";
 import { filesOfSession } from "../store/files.js";
 import { deleteSessions, scrub, sessionsCopying } from "../store/maintenance.js";
 import { fingerprintsOfSession, foldersOfTurns, type SessionRow, sessionById, sessionsIn } from "../store/queries.js";
-import { filesUnder, isWithin, realPath, spelledAsOnDisk, writeAtomically } from "../system/files.js";
+import { damagedFilesThatStay } from "../store/set-aside.js";
+import { isWithin, realPath, spelledAsOnDisk, writeAtomically } from "../system/files.js";
 import { distinct } from "../system/text.js";
 
 export interface ForgetPlan {
@@ -69,9 +70,7 @@ export function planForget(db: Db, chosen: readonly SessionRow[]): ForgetPlan {
     ({ harness, root }) =>
       (rows.some((row) => row.harness === harness.name) && harness.recollections?.file(root)) || [],
   );
-  const copies = distinct([...transcripts, ...logs, ...filesUnder(inHome("damaged"))]).filter((file) =>
-    fs.existsSync(file),
-  );
+  const copies = distinct([...transcripts, ...logs, ...damagedFilesThatStay()]).filter((file) => fs.existsSync(file));
   return { sessions: [...sessions.values()], copies };
 }
 
