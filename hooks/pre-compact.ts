@@ -1,5 +1,5 @@
 // Records the turn so far, before the harness compacts it.
-import { recordSession } from "../lib/hook/record.js";
-import { runHook } from "../lib/hook/run.js";
+import { recordSession } from "../lib/capture/hook.js";
+import { runHook } from "../lib/fronts/hook/run.js";
 
 runHook("pre-compact", (hook) => recordSession(hook, "goes-on"));

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import esbuild from "esbuild";
-import { BUNDLE_SUFFIX, writeCodeCaches } from "../lib/system/code-cache.js";
+import { BUNDLE_SUFFIX, writeCodeCaches } from "../lib/platform/code-cache.js";
 import manifest from "../package.json" with { type: "json" };
 
 const root = path.join(__dirname, "..");
@@ -14,17 +14,16 @@ const HOOKS = ["stop", "session-end", "pre-compact", "session-start"];
 const LAZY: Record<string, string> = {
   ndjson: "ndjson",
   "chrono-node": "chrono-node",
-  "cli-progress": "cli-progress",
   diff: "diff",
   fzstd: "fzstd",
   picomatch: "picomatch",
-  "./wide-text.js": "./lib/cli/wide-text.ts",
+  "./wide-text.js": "./lib/fronts/cli/wide-text.ts",
   "smol-toml": "smol-toml",
   "proper-lockfile": "proper-lockfile",
   "node-sqlite3-wasm": "node-sqlite3-wasm",
   "@exodus/bytes/encoding-lite.js": "@exodus/bytes/encoding-lite.js",
-  "./sdk.js": "./lib/mcp/sdk.ts",
-  "./static.js": "./lib/viewer/static.tsx",
+  "./sdk.js": "./lib/fronts/mcp/sdk.ts",
+  "./static.js": "./lib/fronts/viewer/static.tsx",
 };
 const lazyFile = (specifier: string): string =>
   `${specifier.replace(/\.js$/, "").replace(/^\W+/, "").replaceAll("/", "-")}.cjs`;
@@ -40,10 +39,7 @@ const splitLazyImports: esbuild.Plugin = {
   },
 };
 
-/**
- * esbuild copies every property of a built-in module for each default import of it, which cost a hook 1.4 ms. And
- * commander loads child_process, for a kind of subcommand that is not used here.
- */
+/** esbuild would copy every property of a built-in module for each default import of it, which loads its lazy parts. */
 const leanBuiltins: esbuild.Plugin = {
   name: "lean-builtins",
   setup(build) {
@@ -51,12 +47,7 @@ const leanBuiltins: esbuild.Plugin = {
     build.onResolve({ filter: /^node:(?:fs|path|os|vm)$/ }, ({ path: name, kind }) =>
       kind === "import-statement" ? { path: name, namespace } : undefined,
     );
-    build.onResolve({ filter: /^node:child_process$/ }, ({ importer }) =>
-      importer.includes("commander") ? { path: "unused", namespace } : undefined,
-    );
-    build.onLoad({ filter: /./, namespace }, ({ path: name }) => ({
-      contents: name === "unused" ? "" : `export default require("${name}")`,
-    }));
+    build.onLoad({ filter: /./, namespace }, ({ path: name }) => ({ contents: `export default require("${name}")` }));
   },
 };
 
@@ -110,21 +101,20 @@ function notices(results: esbuild.BuildResult[]): string {
 async function build(): Promise<void> {
   fs.rmSync(dist, { recursive: true, force: true });
   const results = await Promise.all([
-    bundle("cli", "lib/cli/entry.ts"),
-    bundle("queries", "lib/cli/entry-queries.ts"),
+    bundle("cli", "lib/fronts/cli/entry.ts"),
     ...HOOKS.map((hook) => bundle(hook, `hooks/${hook}.ts`)),
-    script("session-recorder.cjs", "lib/cli/launch.ts", {
+    script("session-recorder.cjs", "lib/fronts/cli/launch.ts", {
       plugins: [leanBuiltins],
       banner: { js: "#!/usr/bin/env node" },
     }),
-    script("hook.cjs", "lib/hook/launch.ts", { plugins: [leanBuiltins] }),
+    script("hook.cjs", "lib/fronts/hook/launch.ts", { plugins: [leanBuiltins] }),
     bundle("worker", "lib/capture/worker.ts"),
     ...Object.entries(LAZY).map(([specifier, entry]) => script(lazyFile(specifier), entry)),
     esbuild.build({
       ...common,
       minify: true,
       outdir: dist,
-      entryPoints: { viewer: "lib/viewer/page/main.tsx", style: "lib/viewer/page/style.css" },
+      entryPoints: { viewer: "lib/fronts/viewer/page/main.tsx", style: "lib/fronts/viewer/page/style.css" },
     }),
   ]);
   fs.copyFileSync(

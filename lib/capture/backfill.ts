@@ -4,31 +4,32 @@ import path from "node:path";
 import type { Harness } from "../harness/harness.js";
 import { HARNESSES } from "../harness/index.js";
 import type { Root } from "../harness/roots.js";
-import type { Fact } from "../store/facts.js";
-import { currentStamps, filesOfSession, type Owner } from "../store/files.js";
-import { filesUnder } from "../system/files.js";
-import { asTime } from "../system/json.js";
-import { DAY_MS } from "../system/time.js";
-import { fingerprint } from "../turn.js";
+import type { Owner } from "../model/file.js";
+import { fingerprint } from "../model/fingerprint.js";
+import { filesUnder } from "../platform/files.js";
+import { currentStamps, filesOfSession } from "../store/files.js";
+import type { Observation } from "../store/observations.js";
+import { asTime } from "../util/json.js";
+import { DAY_MS } from "../util/time.js";
 import type { Found } from "./capture.js";
-import { cachedPlace, headerOf, headReader, type Places, recordsOnDisk } from "./disk.js";
+import { cachedPlace, headerOf, headReader, type PlaceCache, recordsOnDisk } from "./disk.js";
 import type { Policy } from "./policy.js";
 import { type Changed, changedFiles, ifChanged, oldestFirst } from "./scan.js";
-import type { Sink } from "./sink.js";
+import type { Writer } from "./writer.js";
 
 /** A history entry is written a little before its turn's first record. */
 export const HISTORY_LEAD_MS = 5000;
 
 /** Every file that is new or has changed, side files of quiet sessions included. */
-export function everythingChanged(sink: Sink, roots: readonly Root[]): Changed[] {
-  return oldestFirst(changedFiles(roots, { stamps: sink.consult(currentStamps) }));
+export function everythingChanged(writer: Writer, roots: readonly Root[]): Changed[] {
+  return oldestFirst(changedFiles(roots, { stamps: writer.ifReadable(currentStamps) }));
 }
 
 /** The id of the project's session that was written last. */
 export function latestSessionOnDisk(roots: readonly Root[], project: string): string | undefined {
-  const places: Places = new Map();
+  const places: PlaceCache = new Map();
   const transcripts = roots.flatMap(({ harness, root }) =>
-    harness.list(root).files.flatMap((file) => ifChanged(harness, file, new Map()) ?? []),
+    harness.source.list(root).files.flatMap((file) => ifChanged(harness, file, new Map()) ?? []),
   );
   for (const { harness, path: file } of oldestFirst(transcripts).reverse()) {
     const header = headerOf(harness, file, places);
@@ -40,7 +41,7 @@ export function latestSessionOnDisk(roots: readonly Root[], project: string): st
 /** The transcripts among files and folders that a person named, each with its side files. */
 export function filesNamed(targets: readonly string[], harnesses: readonly Harness[] = HARNESSES): Changed[] {
   const recognise = (file: string): Found[] => {
-    const harness = harnesses.find((it) => it.owns(file, headReader(it)));
+    const harness = harnesses.find((it) => it.source.owns(file, headReader(it)));
     return harness ? [{ harness, path: file }] : [];
   };
   const found = targets.flatMap((target) => {
@@ -58,41 +59,41 @@ export function filesNamed(targets: readonly string[], harnesses: readonly Harne
 
 function withSideFiles({ harness, path: file }: Found): Found[] {
   const { session_id } = headerOf(harness, file, new Map());
-  const related = harness.sessionFiles(harness.root(), { sessionId: session_id, transcriptPath: file, cwd: "" });
+  const related = harness.source.sessionFiles(harness.root(), { sessionId: session_id, transcriptPath: file, cwd: "" });
   return related.map((it) => ({ harness, path: path.resolve(it) }));
 }
 
 /** What the harnesses' own logs add: titles, and the prompts of sessions that were deleted before they were recorded. */
-export function recollectedFacts(
-  sink: Sink,
+export function observationsFromHistory(
+  writer: Writer,
   policy: Policy,
   roots: readonly Root[],
   wants: (owner: Owner) => boolean,
-): Fact[] {
+): Observation[] {
   const isInRefusedSpan = spanTest(policy);
-  const places: Places = new Map();
+  const places: PlaceCache = new Map();
   const archived = new Map<string, Owner | undefined>();
-  const facts: Fact[] = [];
+  const observations: Observation[] = [];
   for (const { harness, root } of roots) {
-    const { recollections } = harness;
-    if (!recollections) continue;
-    for (const record of recordsOnDisk(recollections.file(root), () => true)) {
-      const found = recollections.read(record);
+    const { history } = harness.source;
+    if (!history) continue;
+    for (const record of recordsOnDisk(history.file(root), () => true)) {
+      const found = history.read(record);
       if (!found) continue;
       const { sessionId } = found;
       if (!archived.has(sessionId)) {
         archived.set(
           sessionId,
-          sink
-            .consult((db) => filesOfSession(db, harness.name, sessionId))
+          writer
+            .ifReadable((db) => filesOfSession(db, harness.name, sessionId))
             ?.find((file) => file.role === "main" && file.size > 0),
         );
       }
       const transcript = archived.get(sessionId);
       const base = { harness: harness.name, session_id: sessionId, at: found.at };
       if (found.kind === "title") {
-        if (transcript && !policy.objection(transcript))
-          facts.push({ ...base, kind: "title", key: "", data: found.text });
+        if (transcript && !policy.whyRefused(transcript))
+          observations.push({ ...base, kind: "title", key: "", data: found.text });
       } else if (!transcript && (sessionId || !isInRefusedSpan(found.at))) {
         const project = found.cwd ? cachedPlace(places, found.cwd).project : null;
         // Older entries name no session. A day in one folder stands in for it.
@@ -103,13 +104,13 @@ export function recollectedFacts(
         const isOfUnknownFolder = !found.cwd && policy.hasExclusions;
         const entering = { folder: found.cwd, at: found.at };
         // Whichever folder an entry names may be one that its session has only just entered.
-        if (sessionId) policy.objection({ session_id, cwd: null, project: null }, { entering });
-        if (!isOfUnknownFolder && !policy.objection(owner) && wants(owner))
-          facts.push({ ...base, session_id, kind: "prompt", key, data });
+        if (sessionId) policy.whyRefused({ session_id, cwd: null, project: null }, { entering });
+        if (!isOfUnknownFolder && !policy.whyRefused(owner) && wants(owner))
+          observations.push({ ...base, session_id, kind: "prompt", key, data });
       }
     }
   }
-  return facts;
+  return observations;
 }
 
 /** Older entries name no session, so only their time can tie them to one that is not to be recorded. */

@@ -1,21 +1,23 @@
 // Records files: finds each one's cursor, reads what is new in bounded batches, and commits them in groups.
+
 import fs from "node:fs";
 import path from "node:path";
-import { type Batch, type FileHeader, readBatches, START } from "../derive/batch.js";
+import { type Batch, readBatches } from "../derive/batch.js";
 import { decompressed } from "../derive/zstd.js";
-import { agentIdOf, isAgentKey } from "../harness/events.js";
 import type { Harness } from "../harness/harness.js";
-import { pack } from "../store/chunk.js";
-import type { Step } from "../store/commit.js";
-import type { Fact } from "../store/facts.js";
-import { fileAt, type Owner, pathsOfSession, type Tracked } from "../store/files.js";
-import { errorCode, errorMessage } from "../system/errors.js";
-import { realPath } from "../system/files.js";
-import { groupBy } from "../system/text.js";
-import { continues, type DiskFile, FileChangedError, headerOf, openOnDisk, type Places } from "./disk.js";
+import { agentIdOf, isAgentKey } from "../model/events.js";
+import { type FileHeader, journalPath, type Owner, START, type TrackedFile } from "../model/file.js";
+import { realPath } from "../platform/files.js";
+import { chunkOf } from "../store/chunk.js";
+import { fileAt, pathsOfSession } from "../store/files.js";
+import type { Observation } from "../store/observations.js";
+import { errorCode, errorMessage } from "../util/errors.js";
+import { groupBy } from "../util/lists.js";
+import { continues, type DiskFile, FileChangedError, headerOf, openOnDisk, type PlaceCache } from "./disk.js";
 import { enteringIn, findEntering, sizeBefore } from "./entering.js";
 import type { Circumstances, Policy } from "./policy.js";
-import type { Sink } from "./sink.js";
+import { extendedJournal, recordsToJournal } from "./snapshots.js";
+import type { NewBatch, Writer } from "./writer.js";
 
 /** Bytes read for one transaction. It holds the lock for about 15 ms, well within a hook's patience. */
 export const GROUP_BYTES = 8 * 1024 * 1024;
@@ -29,7 +31,7 @@ export interface Found {
 
 export interface CaptureOptions {
   /** Committed with the last batch. */
-  facts?: Fact[];
+  observations?: Observation[];
   /** Narrows what is recorded, beyond the policy. */
   wants?: (owner: Owner, found: Found) => boolean;
   /** Epoch milliseconds after which no further batch is read. */
@@ -53,17 +55,17 @@ export interface CaptureReport {
 }
 
 export async function captureFiles(
-  sink: Sink,
+  writer: Writer,
   policy: Policy,
   files: Found[],
   options: CaptureOptions = {},
 ): Promise<CaptureReport> {
   policy.requireSettings();
-  policy.learnFrom(sink);
-  const capture = new Capture(sink, policy, options);
+  policy.learnFrom(writer);
+  const capture = new Capture(writer, policy, options);
   let queue = files;
   for (let round = 0; round < MAX_ROUNDS && (round === 0 || queue.length > 0); round++) {
-    queue = await capture.run(queue, round === 0 ? (options.facts ?? []) : []);
+    queue = await capture.run(queue, round === 0 ? (options.observations ?? []) : []);
   }
   if (queue.length > 0) capture.report.finished = false;
   return capture.report;
@@ -72,7 +74,7 @@ export async function captureFiles(
 /** Where reading a file begins. */
 interface Plan {
   header: FileHeader;
-  seen: Tracked | undefined;
+  seen: TrackedFile | undefined;
   isNewGeneration: boolean;
 }
 
@@ -86,13 +88,13 @@ class Capture {
     unplaced: new Set(),
     finished: true,
   };
-  private readonly sink: Sink;
+  private readonly writer: Writer;
   private readonly policy: Policy;
   private readonly options: CaptureOptions;
-  private readonly places: Places = new Map();
-  private group: Step[] = [];
+  private readonly places: PlaceCache = new Map();
+  private group: NewBatch[] = [];
   private groupBytes = 0;
-  private outsiders: FileHeader[] = [];
+  private skippedFiles: FileHeader[] = [];
   private again = new Set<string>();
   /** The files that this round has read. */
   private done = new Set<string>();
@@ -101,14 +103,14 @@ class Capture {
   /** A file that names no folder waits until the others have named theirs. */
   private waiting: Found[] | undefined;
 
-  constructor(sink: Sink, policy: Policy, options: CaptureOptions) {
-    this.sink = sink;
+  constructor(writer: Writer, policy: Policy, options: CaptureOptions) {
+    this.writer = writer;
     this.policy = policy;
     this.options = options;
   }
 
   /** Returns the files to read again. */
-  async run(files: Found[], facts: Fact[]): Promise<Found[]> {
+  async run(files: Found[], observations: Observation[]): Promise<Found[]> {
     // Subagents' files join the queue as their parents name them.
     const queue = new Map(files.map((found) => [found.path, found]));
     const waiting: Found[] = [];
@@ -116,7 +118,7 @@ class Capture {
     await this.captureEach(queue.values(), queue);
     this.waiting = undefined;
     await this.captureEach(waiting, queue);
-    await this.flush(facts);
+    await this.flush(observations);
     return this.report.finished ? [...this.again].flatMap((file) => queue.get(file) ?? []) : [];
   }
 
@@ -158,8 +160,8 @@ class Capture {
     header: FileHeader,
     queue: Map<string, Found>,
   ): Promise<boolean> {
-    if (!this.policy.hasExclusions || header.role === "main" || !harness.transcriptOf) return true;
-    const transcript = { harness, path: harness.transcriptOf(header.path, header.session_id) };
+    if (!this.policy.hasExclusions || header.role === "main" || !harness.source.transcriptOf) return true;
+    const transcript = { harness, path: harness.source.transcriptOf(header.path, header.session_id) };
     if (transcript.path === header.path) return true;
     if (!queue.has(transcript.path)) queue.set(transcript.path, transcript);
     await this.captureFile(transcript, queue);
@@ -169,22 +171,21 @@ class Capture {
 
   private async read(found: Found, disk: DiskFile, plan: Plan, queue: Map<string, Found>): Promise<void> {
     const { policy } = this;
-    const { header } = plan;
+    const header = this.journal(plan, disk);
+    if (!header) return;
     if (policy.hasExclusions && header.format === "compressed") {
       // Its bytes cannot be cut at a record, so all of it is recorded or none.
       const entering = findEntering(policy, found.harness, decompressed(disk), 0);
       if (this.refuses(header, { entering })) return;
     }
-    let { seen, isNewGeneration } = plan;
+    let { seen } = plan;
     const take = (batch: Batch): boolean => {
       if (this.refuses(header, { batch })) return false;
-      const file = { ...header, ...batch.to, ...disk.stamp, born: seen?.born ?? disk.stamp.born };
-      this.add(batch, { file, seen, isNewGeneration });
-      [seen, isNewGeneration] = [file, false];
+      seen = this.add(header, batch, disk, seen);
       for (const agent of agentFilesIn(batch, found)) if (!queue.has(agent.path)) queue.set(agent.path, agent);
       return true;
     };
-    for (const batch of readBatches(header, disk, seen && !isNewGeneration ? seen : START)) {
+    for (const batch of readBatches(header, disk, seen && !plan.isNewGeneration ? seen : START)) {
       const entering =
         policy.hasExclusions && header.format === "lines" && enteringIn(policy, found.harness, disk, batch);
       if (entering) {
@@ -194,13 +195,29 @@ class Capture {
         return void this.refuses(header, { entering });
       }
       if (!take(batch)) return;
+      // A snapshot is committed whole, and with its journal.
+      if (header.format === "snapshot" && batch.to.size < disk.size) continue;
       if (this.groupBytes >= GROUP_BYTES) await this.flush([]);
       if (this.again.has(found.path) || (batch.to.size < disk.size && this.isOverdue())) return;
     }
   }
 
+  /** Journals the records of a transcript that is rewritten whole. Returns the header to archive the file itself under. */
+  private journal({ header, seen, isNewGeneration }: Plan, disk: DiskFile): FileHeader | undefined {
+    const isUnchanged = !isNewGeneration && seen?.parsed === disk.size;
+    const records = isUnchanged ? undefined : recordsToJournal(header, disk);
+    if (!records) return header;
+    let known = this.writer.cursor(journalPath(header.path));
+    const [journal, source] = extendedJournal(header, known ?? START, records);
+    for (const batch of readBatches(journal, source, known ?? START)) {
+      if (this.refuses(header, { batch })) return undefined;
+      known = this.add(journal, batch, disk, known);
+    }
+    return { ...header, format: "snapshot" };
+  }
+
   private plan(found: Found, disk: DiskFile): Plan | undefined {
-    const known = this.sink.cursor(found.path);
+    const known = this.writer.cursor(found.path);
     if (known?.size === disk.size && known.ctime === disk.stamp.ctime) return void this.refuses(known);
     const isIntact = known !== undefined && continues(disk, known);
     // Until a file has told its folder, its first records may still be to come.
@@ -208,7 +225,7 @@ class Capture {
     const header = isIdentified ? headerIn(known) : headerOf(found.harness, found.path, this.places);
     if (header.cwd === null && this.policy.hasExclusions && this.waiting) return void this.waiting.push(found);
     if (this.refuses(header)) return undefined;
-    if (this.options.wants?.(header, found) === false) return void (known || this.outsiders.push(header));
+    if (this.options.wants?.(header, found) === false) return void (known || this.skippedFiles.push(header));
     if (known) return { header, seen: known, isNewGeneration: !isIntact };
     const moved = this.movedFile(header, disk);
     // The project was settled when the folder certainly existed.
@@ -220,17 +237,19 @@ class Capture {
    * The same session's file of the same name that has left its path, as when a session enters a worktree, or that a
    * symlinked folder gives this path too.
    */
-  private movedFile(header: FileHeader, disk: DiskFile): Tracked | undefined {
+  private movedFile(header: FileHeader, disk: DiskFile): TrackedFile | undefined {
     const { harness, session_id } = header;
     const key = `${harness} ${session_id}`;
     const byName =
       this.recordedPaths.get(key) ??
-      groupBy(this.sink.consult((db) => pathsOfSession(db, harness, session_id)) ?? [], (file) => path.basename(file));
+      groupBy(this.writer.ifReadable((db) => pathsOfSession(db, harness, session_id)) ?? [], (file) =>
+        path.basename(file),
+      );
     this.recordedPaths.set(key, byName);
     const realFolder = (file: string): string => realPath(path.dirname(file));
     for (const old of byName.get(path.basename(header.path)) ?? []) {
       const isSame = !fs.existsSync(old) || realFolder(old) === realFolder(header.path);
-      const stored = isSame ? this.sink.consult((db) => fileAt(db, old)) : undefined;
+      const stored = isSame ? this.writer.ifReadable((db) => fileAt(db, old)) : undefined;
       if (stored && continues(disk, stored)) return stored;
     }
     return undefined;
@@ -238,37 +257,38 @@ class Capture {
 
   /** Asks the policy, and notes a refusal for the report and for later catch-ups. */
   private refuses(header: FileHeader, circumstances?: Circumstances): boolean {
-    const objection = this.policy.objection(header, circumstances);
-    if (!objection) return false;
-    if (objection === "unknown-folder") this.report.unplaced.add(header.path);
+    const refusal = this.policy.whyRefused(header, circumstances);
+    if (!refusal) return false;
+    if (refusal === "unknown-folder") this.report.unplaced.add(header.path);
     else this.report.refused.add(header.session_id);
-    this.outsiders.push(header);
+    this.skippedFiles.push(header);
     return true;
   }
 
-  private add(
-    { from, to, bytes, entries, links, title }: Batch,
-    step: Pick<Step, "file" | "seen" | "isNewGeneration">,
-  ): void {
-    const chunk = pack({ start: from.size, crc_before: from.crc, crc: to.crc }, bytes);
-    this.group.push({ ...step, chunk, entries, links, title });
+  /** Returns the file with its cursor after the batch. */
+  private add(header: FileHeader, batch: Batch, { stamp }: DiskFile, seen: TrackedFile | undefined): TrackedFile {
+    const { from, to, bytes, events, links, title } = batch;
+    const file = { ...header, ...to, ...stamp, born: seen?.born ?? stamp.born };
+    this.group.push({ file, chunk: chunkOf(batch), events, links, title, seen });
     this.groupBytes += bytes.length;
+    if (header.format === "journal") return file;
     this.report.bytes += bytes.length;
     this.report.skippedLines += to.skipped - from.skipped;
-    if (bytes.length > 0) this.report.sessions.add(step.file.session_id);
+    if (bytes.length > 0) this.report.sessions.add(file.session_id);
     this.options.onBytes?.(bytes.length);
+    return file;
   }
 
-  private async flush(facts: Fact[]): Promise<void> {
+  private async flush(observations: Observation[]): Promise<void> {
     // A reply can speak of an excluded folder that the unread part of its turn went through.
     const isUnchecked = this.policy.hasExclusions && !this.report.finished;
-    const permitted = facts.filter(
+    const permitted = observations.filter(
       ({ kind, session_id }) => !this.report.refused.has(session_id) && !(isUnchecked && kind === "outcome"),
     );
-    const delivery = { steps: this.group, facts: permitted, outsiders: this.outsiders };
-    [this.group, this.groupBytes, this.outsiders] = [[], 0, []];
-    if (delivery.steps.length + permitted.length + delivery.outsiders.length === 0) return;
-    for (const file of await this.sink.deliver(delivery, this.policy)) this.again.add(file);
+    const { group, skippedFiles } = this;
+    [this.group, this.groupBytes, this.skippedFiles] = [[], 0, []];
+    if (group.length + permitted.length + skippedFiles.length === 0) return;
+    for (const file of await this.writer.write(group, permitted, skippedFiles, this.policy)) this.again.add(file);
   }
 }
 
@@ -289,7 +309,7 @@ export function headerIn({
 function agentFilesIn(batch: Batch, { harness, path: transcript }: Found): Found[] {
   return [...batch.links.keys()]
     .filter(isAgentKey)
-    .flatMap((key) => harness.agentFiles?.(transcript, agentIdOf(key)) ?? [])
+    .flatMap((key) => harness.source.agentFiles?.(transcript, agentIdOf(key)) ?? [])
     .filter((file) => fs.existsSync(file))
     .map((file) => ({ harness, path: file }));
 }

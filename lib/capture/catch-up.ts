@@ -1,15 +1,18 @@
 // A killed session fires no hook. The catch-up finds what the hooks missed.
+
 import path from "node:path";
 import { harnessNamed } from "../harness/index.js";
 import { mark, markedAt } from "../home/health.js";
-import { currentStamps, type Owner, outsiderAt, pathsOfOtherProjects, stampsOfProject } from "../store/files.js";
-import { realPath } from "../system/files.js";
-import { groupBy } from "../system/text.js";
+import type { Owner } from "../model/file.js";
+import { isWithin, realPath } from "../platform/files.js";
+import { currentStamps, pathsOfOtherProjects, skippedFileAt, stampsOfProject } from "../store/files.js";
+import { projectsAt } from "../store/projects.js";
+import { groupBy } from "../util/lists.js";
 import { type CaptureOptions, type CaptureReport, captureFiles, type Found } from "./capture.js";
 import type { Coverage } from "./coverage.js";
 import type { Policy } from "./policy.js";
 import { type Changed, changedFiles, oldestFirst } from "./scan.js";
-import type { Sink } from "./sink.js";
+import type { Writer } from "./writer.js";
 
 /** File times are coarser than the clock, by two seconds on FAT. */
 const CLOCK_SLACK_MS = 2000;
@@ -29,18 +32,20 @@ export interface Search {
 }
 
 export function findBacklog(
-  sink: Sink,
+  writer: Writer,
   policy: Policy,
   coverage: readonly Coverage[],
   { project, isThorough }: Search = {},
 ): Backlog {
   const foundAt = new Date();
-  const stamps = sink.consult((db) => (project ? stampsOfProject(db, project) : currentStamps(db)));
-  const ignored = sink.consult((db) => (project ? pathsOfOtherProjects(db, project) : undefined));
+  const stamps = writer.ifReadable((db) => (project ? stampsOfProject(db, project) : currentStamps(db)));
+  const ignored = writer.ifReadable((db) => (project ? pathsOfOtherProjects(db, project) : undefined));
+  const former = (project && writer.ifReadable((db) => projectsAt(db, project))?.flatMap((it) => it.former)) || [];
   const lastCatchUp = (markedAt("lastCatchUp")?.getTime() ?? 0) - CLOCK_SLACK_MS;
   const covering = new Map<string, Coverage[]>();
   const wants = (owner: Owner, found: Found): boolean => {
-    const isAsked = !project || !owner.project || owner.project === project;
+    const isAsked =
+      !project || !owner.project || owner.project === project || former.some((it) => isWithin(it, owner.project ?? ""));
     return isAsked && (covering.get(found.path) ?? coverage).some((it) => !it.project || it.project === owner.project);
   };
   const roots = [...groupBy(coverage, (it) => `${it.harness} ${it.root}`).values()].map((terms) => {
@@ -51,7 +56,7 @@ export function findBacklog(
       root,
       terms,
       prefix: root + path.sep,
-      shares: realPath(path.join(root, harness.folders[0] ?? "")),
+      shares: realPath(path.join(root, harness.source.folders[0] ?? "")),
     };
   });
   /** Roots that share their transcripts through a symlink cover them together. */
@@ -59,7 +64,8 @@ export function findBacklog(
     const own = roots.findLast(({ harness, prefix }) => harness === file.harness && file.path.startsWith(prefix));
     return roots.flatMap(({ shares, terms }) => (shares === own?.shares ? terms : []));
   };
-  policy.learnFrom(sink);
+  policy.learnFrom(writer);
+  policy.rememberExcluded({ isThorough: true });
   const files = changedFiles(roots, { stamps, ignored, caughtUpAt: isThorough ? 0 : lastCatchUp }).filter((file) => {
     // Without the store's cursors, the fallback takes what has changed since the store last caught up.
     if (!stamps && file.ctime < lastCatchUp) return false;
@@ -67,25 +73,25 @@ export function findBacklog(
     const applicable = termsFor(file).filter((it) => isKnown || file.mtime >= it.since);
     covering.set(file.path, applicable);
     if (applicable.length === 0) return false;
-    const owner = isKnown ? sink.cursor(file.path) : sink.consult((db) => outsiderAt(db, file.path));
+    const owner = isKnown ? writer.cursor(file.path) : writer.ifReadable((db) => skippedFileAt(db, file.path));
     if (!owner) return true;
     // A file that named no folder may do so once it has changed.
     if (!owner.project && policy.hasExclusions && file.ctime < lastCatchUp) return false;
-    return (!owner.project || wants(owner, file)) && !policy.objection(owner);
+    return (!owner.project || wants(owner, file)) && !policy.whyRefused(owner);
   });
   return { files: oldestFirst(files), bytes: files.reduce((sum, file) => sum + file.bytes, 0), wants, foundAt };
 }
 
 export function captureBacklog(
-  sink: Sink,
+  writer: Writer,
   policy: Policy,
   backlog: Backlog,
   options: CaptureOptions = {},
 ): Promise<CaptureReport> {
-  return captureFiles(sink, policy, backlog.files, { ...options, wants: backlog.wants });
+  return captureFiles(writer, policy, backlog.files, { ...options, wants: backlog.wants });
 }
 
 /** Notes that the store held everything as of the backlog's scan. */
-export function markCaughtUp(sink: Sink, backlog: Backlog, report: CaptureReport): void {
-  if (!sink.trouble && report.finished && report.problems.length === 0) mark("lastCatchUp", backlog.foundAt);
+export function markCaughtUp(writer: Writer, backlog: Backlog, report: CaptureReport): void {
+  if (!writer.storeError && report.finished && report.problems.length === 0) mark("lastCatchUp", backlog.foundAt);
 }

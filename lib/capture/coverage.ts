@@ -2,8 +2,8 @@
 import type { Harness } from "../harness/harness.js";
 import { addHookedRoot, type HookedRoot, type Install, readHookedRoots, readInstalls } from "../home/installs.js";
 import { inHome } from "../home/places.js";
-import { BUILD_FOLDER } from "../system/build.js";
-import { isWithin, realPath } from "../system/files.js";
+import { BUILD_FOLDER } from "../platform/build.js";
+import { isWithin, realPath } from "../platform/files.js";
 
 export type Coverage = Pick<Install, "harness" | "root" | "project" | "since">;
 

@@ -1,13 +1,13 @@
 // A transcript on disk as a source of bytes.
 import fs from "node:fs";
 import { crc32 } from "node:zlib";
-import { BATCH_BYTES, type ByteSource, type FileHeader, sealOf } from "../derive/batch.js";
+import { BATCH_BYTES, tailCrcOf } from "../derive/batch.js";
 import { firstRecords, recordsIn } from "../derive/records.js";
 import type { Harness, Head } from "../harness/harness.js";
-import type { Stamp, Tracked } from "../store/files.js";
-import { unlessMissing } from "../system/files.js";
-import type { Json } from "../system/json.js";
-import { type Place, placeOf } from "../system/project.js";
+import type { ByteSource, FileHeader, Stamp, TrackedFile } from "../model/file.js";
+import { type Place, placeOf } from "../platform/checkouts.js";
+import { unlessMissing } from "../platform/files.js";
+import type { Json } from "../util/json.js";
 
 export interface DiskFile extends ByteSource {
   stamp: Stamp;
@@ -57,10 +57,10 @@ function crcOf(source: ByteSource, size: number): number {
 }
 
 /** Whether the file still begins with what was recorded. A large file that simply grew is checked only at the seam. */
-export function continues(disk: DiskFile, known: Tracked): boolean {
+export function continues(disk: DiskFile, known: TrackedFile): boolean {
   if (disk.size < known.size) return false;
   const simplyGrew = disk.size > known.size && disk.stamp.inode === known.inode && known.size > BATCH_BYTES;
-  return simplyGrew ? sealOf(disk, known.size) === known.seal : crcOf(disk, known.size) === known.crc;
+  return simplyGrew ? tailCrcOf(disk, known.size) === known.tail_crc : crcOf(disk, known.size) === known.crc;
 }
 
 /** The records of a JSON Lines file, read only as far as they are asked for. */
@@ -79,20 +79,20 @@ function* whileOpen(path: string, read: (disk: DiskFile) => Iterable<Json>): Gen
 }
 
 export function headReader(harness: Harness): Head {
-  return (path, format) => whileOpen(path, (disk) => firstRecords(disk, harness.isRecord, format));
+  return (path, format) => whileOpen(path, (disk) => firstRecords(disk, harness.parser.isRecord, format));
 }
 
 /** Remembers the place of each folder, since a history has many sessions in few. */
-export type Places = Map<string, Place>;
+export type PlaceCache = Map<string, Place>;
 
-export function cachedPlace(places: Places, cwd: string): Place {
+export function cachedPlace(places: PlaceCache, cwd: string): Place {
   const place = places.get(cwd) ?? placeOf(cwd);
   places.set(cwd, place);
   return place;
 }
 
-export function headerOf(harness: Harness, path: string, places: Places): FileHeader {
-  const identity = harness.identify(path, headReader(harness));
+export function headerOf(harness: Harness, path: string, places: PlaceCache): FileHeader {
+  const identity = harness.source.identify(path, headReader(harness));
   const place = identity.cwd ? cachedPlace(places, identity.cwd) : { project: null, checkout: null };
   return { ...identity, ...place, harness: harness.name, path };
 }

@@ -1,8 +1,9 @@
 // Finds the place in a transcript at which its session entered an excluded folder.
-import type { Batch, ByteSource } from "../derive/batch.js";
+import type { Batch } from "../derive/batch.js";
+import { recordsFrom } from "../derive/records.js";
 import type { Harness } from "../harness/harness.js";
-import { asText, asTime } from "../system/json.js";
-import { recordsFrom } from "./lines.js";
+import type { ByteSource } from "../model/file.js";
+import { asText, asTime } from "../util/json.js";
 import type { Policy } from "./policy.js";
 
 const WORK = new Set(["text", "call", "result", "status"]);
@@ -22,10 +23,10 @@ export function findEntering(
   from: number,
   until?: number,
 ): Entering | undefined {
-  if (!harness.folderOf) return undefined;
+  if (!harness.parser.folderOf) return undefined;
   for (const { record, start } of recordsFrom(harness, source, from, until)) {
-    const folder = asText(harness.folderOf(record));
-    if (folder && policy.excludes(folder)) return { folder, at: asTime(harness.timeOf(record)), start };
+    const folder = asText(harness.parser.folderOf(record));
+    if (folder && policy.excludes(folder)) return { folder, at: asTime(harness.parser.timeOf(record)), start };
   }
   return undefined;
 }
@@ -43,6 +44,6 @@ export function enteringIn(policy: Policy, harness: Harness, source: ByteSource,
  * How much of the file may be recorded: up to the agent's last work before that record. What lies between names no
  * folder, and can hold the next request.
  */
-export function sizeBefore({ start }: Entering, { entries }: Batch): number {
-  return entries.findLast(({ event, end }) => end <= start && WORK.has(event.kind))?.end ?? 0;
+export function sizeBefore({ start }: Entering, { events }: Batch): number {
+  return events.findLast(({ event, end }) => end <= start && WORK.has(event.kind))?.end ?? 0;
 }

@@ -2,14 +2,14 @@ import fs from "node:fs";
 import path from "node:path";
 import { log } from "../home/health.js";
 import { inHome } from "../home/places.js";
+import type { TrackedFile } from "../model/file.js";
+import { makePrivateFolder, unlessMissing } from "../platform/files.js";
 import { unpackIfSound } from "../store/chunk.js";
 import type { Db } from "../store/db.js";
-import type { Fact } from "../store/facts.js";
 import { clearFallbackCursors, type FallbackRecord, fallbackBatches, readFallbackBatch } from "../store/fallback.js";
-import type { Tracked } from "../store/files.js";
 import { syncToDisk } from "../store/maintenance.js";
-import { makePrivateFolder, unlessMissing } from "../system/files.js";
-import { merging, type Unpacked } from "./absorb.js";
+import type { Observation } from "../store/observations.js";
+import { merging, type Unpacked } from "./merge.js";
 import type { Policy } from "./policy.js";
 
 /** Reads the fallback's batches into a store. Returns them, each with whether all of it went in. */
@@ -18,14 +18,14 @@ export async function replayFallback(db: Db, policy: Policy): Promise<Map<string
   const replay = async (batch: string): Promise<void> => {
     const records = await readFallbackBatch(batch).catch(() => undefined);
     const sound = records?.flatMap(ifSound) ?? [];
-    const absorbed = merging(db, policy, {}, (merge) =>
+    const merged = merging(db, policy, {}, (merge) =>
       sound.filter((record) => {
-        if (!("fact" in record)) return merge.addChunk(record.file, record);
-        merge.addFact(record.fact);
+        if (!("observation" in record)) return merge.addChunk(record.file, record);
+        merge.addObservation(record.observation);
         return true;
       }),
     );
-    replayed.set(batch, absorbed.length === records?.length);
+    replayed.set(batch, merged.length === records?.length);
   };
   for (const batch of fallbackBatches()) await replay(batch);
   // Names sort by the clock, which can step back: a batch may have come before the one that it continues.
@@ -33,8 +33,8 @@ export async function replayFallback(db: Db, policy: Policy): Promise<Map<string
   return replayed;
 }
 
-function ifSound(record: FallbackRecord): ({ fact: Fact } | (Unpacked & { file: Tracked }))[] {
-  if ("fact" in record) return [record];
+function ifSound(record: FallbackRecord): ({ observation: Observation } | (Unpacked & { file: TrackedFile }))[] {
+  if ("observation" in record) return [record];
   const bytes = unpackIfSound(record.chunk);
   return bytes ? [{ ...record, bytes }] : [];
 }

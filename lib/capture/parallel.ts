@@ -3,20 +3,21 @@
 import os from "node:os";
 import path from "node:path";
 import { harnessNamed } from "../harness/index.js";
+import type { Owner } from "../model/file.js";
+import { BUILD_FOLDER } from "../platform/build.js";
 import type { Db } from "../store/db.js";
-import { allFiles, type Owner } from "../store/files.js";
+import { allFiles } from "../store/files.js";
 import { dropStrays, waitingForLock } from "../store/maintenance.js";
 import { markParserCurrent } from "../store/migrations.js";
-import { asStoreError, StoreError, type Trouble } from "../store/open.js";
+import { asStoreError, StoreError, type StoreErrorKind } from "../store/open.js";
 import { type SessionRow, sessionsIn } from "../store/queries.js";
-import { BUILD_FOLDER } from "../system/build.js";
-import { errorMessage } from "../system/errors.js";
-import { groupBy } from "../system/text.js";
+import { errorMessage } from "../util/errors.js";
+import { groupBy } from "../util/lists.js";
 import { type CaptureReport, captureFiles, GROUP_BYTES } from "./capture.js";
 import { Policy } from "./policy.js";
 import { rebuildSessions } from "./rebuild.js";
 import type { Changed } from "./scan.js";
-import { Sink } from "./sink.js";
+import { Writer } from "./writer.js";
 
 /** A worker takes about 100 ms to start and warm up, which less than this does not repay. */
 const WORKER_WORTHY_BYTES = 48 * 1024 * 1024;
@@ -31,10 +32,11 @@ export interface Selection {
   sessionId?: string;
 }
 
-export type Job = { files: { harness: string; path: string }[]; selection: Selection } | { sessions: SessionRow[] };
-type Ending = { report?: CaptureReport; trouble?: Trouble; error?: string };
+export type Job =
+  { files: { harness: string; path: string }[]; selection: Selection } | { sessions: SessionRow[]; reindex: boolean };
+type JobResult = { report?: CaptureReport; storeError?: StoreErrorKind; error?: string };
 /** A number is progress, in bytes. */
-export type Message = number | Ending;
+export type Message = number | JobResult;
 type OnBytes = (count: number) => void;
 
 export function isSelected(owner: Owner, { project, sessionId }: Selection): boolean {
@@ -57,7 +59,7 @@ function halves<Item>(items: readonly Item[], bytesOf: (item: Item) => number): 
 }
 
 /** Never rejects, so that the caller can finish its own half first. */
-function onWorker(job: Job, onBytes: OnBytes): Promise<Ending> {
+function onWorker(job: Job, onBytes: OnBytes): Promise<JobResult> {
   const { Worker } = process.getBuiltinModule("node:worker_threads");
   const options = {
     argv: ["worker"],
@@ -72,30 +74,28 @@ function onWorker(job: Job, onBytes: OnBytes): Promise<Ending> {
 }
 
 /** The worker's side. */
-export async function runJob(job: Job, onBytes: OnBytes): Promise<Ending> {
-  // The time goes to native code. Optimising JavaScript on two busy cores costs a tenth more than it saves.
-  process.getBuiltinModule("node:v8").setFlagsFromString("--no-opt");
-  const sink = new Sink({ waitMs: LOCK_WAIT_MS, upgrade: () => {} });
+export async function runJob(job: Job, onBytes: OnBytes): Promise<JobResult> {
+  const writer = new Writer({ waitMs: LOCK_WAIT_MS, upgrade: () => {} });
   try {
     if ("files" in job) {
       const files = job.files.map((file) => ({ harness: harnessNamed(file.harness), path: file.path }));
-      const report = await captureFiles(sink, new Policy(), files, {
+      const report = await captureFiles(writer, new Policy(), files, {
         wants: (owner) => isSelected(owner, job.selection),
         onBytes,
       });
-      return { report, trouble: sink.trouble?.trouble };
+      return { report, storeError: writer.storeError?.kind };
     }
-    if (sink.db) rebuildSessions(sink.db, job.sessions, onBytes);
-    return { trouble: sink.trouble?.trouble };
+    if (writer.db) rebuildSessions(writer.db, job.sessions, { onBytes, reindex: job.reindex });
+    return { storeError: writer.storeError?.kind };
   } catch (error) {
     return { error: errorMessage(asStoreError(error) ?? error) };
   } finally {
-    sink.close();
+    writer.close();
   }
 }
 
 export async function captureInParallel(
-  sink: Sink,
+  writer: Writer,
   policy: Policy,
   files: Changed[],
   selection: Selection,
@@ -103,13 +103,13 @@ export async function captureInParallel(
 ): Promise<CaptureReport> {
   const [own, rest] = halves(files, (file) => (selection.sessionId ? 0 : file.bytes));
   const job = { files: rest.map((file) => ({ harness: file.harness.name, path: file.path })), selection };
-  const ending: Promise<Ending> = rest.length > 0 ? onWorker(job, onBytes) : Promise.resolve({});
+  const result: Promise<JobResult> = rest.length > 0 ? onWorker(job, onBytes) : Promise.resolve({});
   const captureOwn = (): Promise<CaptureReport> =>
-    captureFiles(sink, policy, own, { wants: (owner) => isSelected(owner, selection), onBytes });
-  const report = await (rest.length > 0 ? waitingForLock(sink.db, LOCK_WAIT_MS, captureOwn) : captureOwn());
-  const { report: other, trouble, error } = await ending;
+    captureFiles(writer, policy, own, { wants: (owner) => isSelected(owner, selection), onBytes });
+  const report = await (rest.length > 0 ? waitingForLock(writer.db, LOCK_WAIT_MS, captureOwn) : captureOwn());
+  const { report: other, storeError, error } = await result;
   if (error) throw new Error(error);
-  if (trouble) sink.fallBack(new StoreError(trouble));
+  if (storeError) writer.fallBack(new StoreError(storeError));
   if (!other) return report;
   return {
     bytes: report.bytes + other.bytes,
@@ -122,17 +122,18 @@ export async function captureInParallel(
   };
 }
 
-export async function rebuildInParallel(db: Db, onBytes: OnBytes = () => {}): Promise<void> {
+export async function rebuildInParallel(db: Db, onBytes: OnBytes, { reindex = false } = {}): Promise<void> {
   const files = groupBy(allFiles(db), (file) => file.session);
   const bytes = new Map(
     [...files].map(([session, group]) => [session, group.reduce((sum, file) => sum + file.size, 0)]),
   );
   const [own, rest] = halves(sessionsIn(db, {}).reverse(), (row) => bytes.get(row.id) ?? 0);
-  const ending: Promise<Ending> = rest.length > 0 ? onWorker({ sessions: rest }, onBytes) : Promise.resolve({});
-  const rebuildOwn = (): void => rebuildSessions(db, own, onBytes);
+  const result: Promise<JobResult> =
+    rest.length > 0 ? onWorker({ sessions: rest, reindex }, onBytes) : Promise.resolve({});
+  const rebuildOwn = (): void => rebuildSessions(db, own, { onBytes, reindex });
   await (rest.length > 0 ? waitingForLock(db, LOCK_WAIT_MS, rebuildOwn) : rebuildOwn());
-  const { trouble, error } = await ending;
-  if (trouble) throw new StoreError(trouble);
+  const { storeError, error } = await result;
+  if (storeError) throw new StoreError(storeError);
   if (error) throw new Error(error);
   db.write(() => {
     dropStrays(db);

@@ -1,7 +1,8 @@
 // Decides what may be recorded at all: by hooks, catch-ups, imports and salvage alike.
+
+import fs from "node:fs";
 import path from "node:path";
-import type { Batch, FileHeader } from "../derive/batch.js";
-import { CONTINUES, COPIED_FROM } from "../harness/events.js";
+import type { Batch } from "../derive/batch.js";
 import { harnessNamed } from "../harness/index.js";
 import { type Config, readConfig } from "../home/config.js";
 import {
@@ -9,24 +10,31 @@ import {
   addToNeverList,
   type Ban,
   banOn,
+  movesIn,
   type NeverList,
   type Refusal,
   readNeverList,
   refusalsIn,
-} from "../home/never.js";
-import { type Owner, recordedOwners } from "../store/files.js";
-import { ignoringReadOnly } from "../system/files.js";
-import { distinct, groupBy } from "../system/text.js";
+} from "../home/never-record.js";
+import { CONTINUES, COPIED_FROM } from "../model/events.js";
+import type { FileHeader, Owner } from "../model/file.js";
+import type { Project } from "../model/project.js";
+import { placeOf } from "../platform/checkouts.js";
+import { ignoringReadOnly, isWithin } from "../platform/files.js";
+import { recordedOwners } from "../store/files.js";
+import { allProjects } from "../store/projects.js";
+import { distinct, groupBy } from "../util/lists.js";
+import { earlierPaths, rememberRepositories } from "./earlier-paths.js";
 import { Exclusions, type Match } from "./exclusions.js";
-import type { Sink } from "./sink.js";
+import type { Writer } from "./writer.js";
 
-export type Objection = Ban | "excluded" | "unknown-folder";
+export type RefusalReason = Ban | "excluded" | "unknown-folder";
 
 export interface Circumstances {
   /** An exclusion leaves alone what was recorded before it, so such text is refused only if it is banned. */
   isAlreadyRecorded?: boolean;
   /** The session's next records. */
-  batch?: Pick<Batch, "entries" | "links" | "folders">;
+  batch?: Pick<Batch, "events" | "links" | "folders">;
   /** A folder that the session has moved to, and when. */
   entering?: { folder: string; at?: string | null };
 }
@@ -38,7 +46,8 @@ export class Policy {
   private readonly exclusions: Exclusions;
   private remembered: { count: number; bySession: Map<string, Refusal[]> } | undefined;
   private readonly known = { folderOfSession: new Map<string, string>(), projectOfFolder: new Map<string, string>() };
-  private store: Pick<Sink, "consult"> | undefined;
+  private store: Pick<Writer, "ifReadable"> | undefined;
+  private projects: Project[] | undefined;
   /** For each folder of transcripts, the folders that its name can stand for. */
   private readonly foldersByName = new Map<string, string[]>();
 
@@ -48,6 +57,10 @@ export class Policy {
     this.exclusions = new Exclusions(config.excludeProjects, {
       refusals: () => this.refusalsOf(),
       recordedProject: (folder) => this.withRecorded().projectOfFolder.get(folder),
+      earlierPaths: (folder, project) => {
+        this.projects ??= this.store?.ifReadable(allProjects);
+        return earlierPaths(folder, project, this.never, this.projects ?? [], (it) => this.exclusions.touches(it));
+      },
     });
   }
 
@@ -55,10 +68,10 @@ export class Policy {
    * Why a session's text is not to be recorded, if it is not. A refusal is remembered, so it holds for the rest of the
    * session. Throws while the settings cannot be understood.
    */
-  objection(
+  whyRefused(
     owner: Owner | FileHeader,
     { isAlreadyRecorded, batch, entering }: Circumstances = {},
-  ): Objection | undefined {
+  ): RefusalReason | undefined {
     const { session_id, cwd, project } = owner;
     if (batch) this.banIfFork(session_id, batch);
     const ban = banOn(this.never, session_id);
@@ -74,7 +87,7 @@ export class Policy {
       return this.refuse(session_id, (cwd && exclusions.match(cwd)) || { folder: cwd ?? project, excluded: project });
     const starts = cwd ? [cwd] : "name" in owner ? this.possibleFolders(owner) : undefined;
     if (starts?.length === 0) return "unknown-folder";
-    const branches = batch?.entries.flatMap(({ event }) => (event.kind === "branch" ? event.name : [])) ?? [];
+    const branches = batch?.events.flatMap(({ event }) => (event.kind === "branch" ? event.name : [])) ?? [];
     for (const branch of distinct(["", ...branches])) {
       for (const start of starts ?? []) {
         const match = exclusions.match(start, branch);
@@ -83,7 +96,7 @@ export class Policy {
     }
     for (const folder of [...(batch?.folders ?? []), ...(entering ? [entering.folder] : [])]) {
       const match = exclusions.match(folder);
-      if (match) return this.refuse(session_id, match, entering?.at ?? batch?.entries[0]?.at);
+      if (match) return this.refuse(session_id, match, entering?.at ?? batch?.events[0]?.at);
     }
     return undefined;
   }
@@ -93,16 +106,38 @@ export class Policy {
     return this.hasExclusions && this.exclusions.match(folder) !== undefined;
   }
 
+  /** The excluded path that a folder was at, if that is gone and the exclusion has followed it here. */
+  excludedBeforeMove(folder: string): string | undefined {
+    const match = this.hasExclusions ? this.exclusions.match(folder) : undefined;
+    return match && !fs.existsSync(match.excluded) && fs.existsSync(folder) ? match.excluded : undefined;
+  }
+
+  excludesPartOf(folder: string): boolean {
+    return (
+      this.hasExclusions &&
+      (this.exclusions.touches(folder) ||
+        this.excludes(folder) ||
+        movesIn(this.never).some(({ to }) => isWithin(folder, to)))
+    );
+  }
+
+  /** Notes the excluded repositories, so that they stay excluded when they move. `inUse` is a session's folder. */
+  rememberExcluded({ inUse, isThorough = false }: { inUse?: string; isThorough?: boolean }): void {
+    if (!this.hasExclusions) return;
+    const own = inUse && this.exclusions.names(inUse) ? [placeOf(inUse).project] : [];
+    rememberRepositories(this.never, [...this.exclusions.repositories(isThorough), ...own]);
+  }
+
   requireSettings(): void {
     if (this.config.problem) throw new Error(this.config.problem);
   }
 
   /** A fork is a new session with old text. Where that text is banned, this bans the fork too. */
-  private banIfFork(sessionId: string, { entries, links }: Pick<Batch, "entries" | "links">): void {
+  private banIfFork(sessionId: string, { events, links }: Pick<Batch, "events" | "links">): void {
     const { never } = this;
     if (never.forgotten.size + never.off.size === 0) return;
     let reason: Ban | undefined;
-    for (const { key } of entries) reason ??= banOn(never, key);
+    for (const { key } of events) reason ??= banOn(never, key);
     for (const [alias, target] of links) {
       if (alias.startsWith(COPIED_FROM)) reason ??= banOn(never, target);
       if (alias.startsWith(CONTINUES) && never.off.has(target)) reason ??= "off";
@@ -115,8 +150,8 @@ export class Policy {
     this.never = readNeverList();
   }
 
-  /** The store knows where its sessions ran. It is read only when a folder is gone or unknown. */
-  learnFrom(store: Pick<Sink, "consult">): void {
+  /** The store knows where its sessions ran. It is read only while there are exclusions. */
+  learnFrom(store: Pick<Writer, "ifReadable">): void {
     this.store ??= store;
   }
 
@@ -153,7 +188,7 @@ export class Policy {
   private withRecorded(): Policy["known"] {
     const { folderOfSession, projectOfFolder } = this.known;
     if (projectOfFolder.size > 0) return this.known;
-    for (const { session_id, cwd, project } of this.store?.consult(recordedOwners) ?? []) {
+    for (const { session_id, cwd, project } of this.store?.ifReadable(recordedOwners) ?? []) {
       if (!folderOfSession.has(session_id)) folderOfSession.set(session_id, cwd);
       projectOfFolder.set(cwd, project);
     }
@@ -165,7 +200,7 @@ export class Policy {
     const own =
       this.known.folderOfSession.get(file.session_id) ?? this.withRecorded().folderOfSession.get(file.session_id);
     if (own) return [own];
-    const { isOfFolder } = harnessNamed(file.harness);
+    const { isOfFolder } = harnessNamed(file.harness).source;
     const key = `${file.harness} ${path.posix.dirname(file.name)}`;
     if (isOfFolder && !this.foldersByName.has(key)) {
       const candidates = [...this.exclusions.foldersInside(), ...this.known.folderOfSession.values(), process.cwd()];

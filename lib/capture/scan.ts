@@ -3,9 +3,9 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Harness } from "../harness/harness.js";
 import type { Root } from "../harness/roots.js";
+import { filesUnder, isVisible, realPath, TEMPORARY_SUFFIX } from "../platform/files.js";
 import type { Stamps } from "../store/files.js";
-import { filesUnder, isVisible, realPath, TEMPORARY_SUFFIX } from "../system/files.js";
-import { distinct, groupBy } from "../system/text.js";
+import { distinct, groupBy } from "../util/lists.js";
 import type { Found } from "./capture.js";
 import { changeTime, headReader } from "./disk.js";
 
@@ -43,9 +43,9 @@ function statOf(file: string): fs.Stats | undefined {
 
 function compare(harness: Harness, file: string, stats: fs.Stats, stamps: Stamps): Changed | undefined {
   const known = stamps.get(file);
-  if ((known?.[1] === stats.size && known[2] === changeTime(stats)) || !stats.isFile()) return undefined;
+  if ((known?.size === stats.size && known.ctime === changeTime(stats)) || !stats.isFile()) return undefined;
   if (file.endsWith(TEMPORARY_SUFFIX)) return undefined;
-  const growth = stats.size - (known?.[1] ?? 0);
+  const growth = stats.size - (known?.size ?? 0);
   return { harness, path: file, bytes: growth > 0 ? growth : stats.size, mtime: stats.mtimeMs, ctime: stats.ctimeMs };
 }
 
@@ -54,7 +54,7 @@ export function changedFiles(
   roots: readonly Root[],
   { stamps = new Map(), ignored, caughtUpAt = 0 }: Scan = {},
 ): Changed[] {
-  const listings = roots.map(({ harness, root }) => ({ harness, ...harness.list(root) }));
+  const listings = roots.map(({ harness, root }) => ({ harness, ...harness.source.list(root) }));
   const isRecorded = (file: string): boolean => stamps.has(file) || ignored?.has(file) === true;
   const aliases = aliasesAmong(listings.flatMap(({ files, folders }) => [...files, ...folders.map((it) => it.path)]));
   /** Of a file's paths, the one that it is recorded under counts, or else the first. */
@@ -98,7 +98,7 @@ function aliasesAmong(entries: string[]): Map<string, string[]> {
 
 function isRecognised({ harness, path: file }: Found): boolean {
   try {
-    return harness.owns(file, headReader(harness));
+    return harness.source.owns(file, headReader(harness));
   } catch {
     // The capture reports why it cannot be read.
     return true;

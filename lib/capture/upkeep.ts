@@ -3,21 +3,21 @@ import fs from "node:fs";
 import path from "node:path";
 import { log } from "../home/health.js";
 import { homeFolder, inHome } from "../home/places.js";
+import { BUILD_FOLDER, CLI_SCRIPT } from "../platform/build.js";
+import { PRIVATE_FILE, readText } from "../platform/files.js";
+import { identifyProcess, isRunning, type ProcessId } from "../platform/process.js";
 import { fragmentedFiles } from "../store/archive.js";
 import { hasFallback } from "../store/fallback.js";
-import { BUILD_FOLDER, CLI_SCRIPT } from "../system/build.js";
-import { errorMessage } from "../system/errors.js";
-import { PRIVATE_FILE, readText } from "../system/files.js";
-import { parseObject } from "../system/json.js";
-import { identifyProcess, isRunning, type ProcessId } from "../system/process.js";
-import type { Sink } from "./sink.js";
+import { errorMessage } from "../util/errors.js";
+import { parseObject } from "../util/json.js";
+import type { Writer } from "./writer.js";
 
 /** Merging small chunks is worth a process once there are this many. */
 const CHUNKS_WORTH_MERGING = 100;
 
-export function needsUpkeep(sink: Sink): boolean {
-  if (sink.trouble) return sink.trouble.trouble === "outdated";
-  const smallChunks = sink.consult(fragmentedFiles)?.reduce((sum, file) => sum + file.chunks, 0) ?? 0;
+export function needsUpkeep(writer: Writer): boolean {
+  if (writer.storeError) return writer.storeError.kind === "outdated";
+  const smallChunks = writer.ifReadable(fragmentedFiles)?.reduce((sum, file) => sum + file.chunks, 0) ?? 0;
   return (
     hasFallback() ||
     smallChunks >= CHUNKS_WORTH_MERGING ||

@@ -1,61 +1,70 @@
-// Parts to a turn: its own part, those of its subagents, and what only its hooks could tell.
+// Drafts to a turn: its own draft, those of its subagents, and what only its hooks could tell.
 
-import { changedPaths } from "../harness/file-operation.js";
 import type { Outcome } from "../harness/harness.js";
-import { commandsOf, operationsOf, outputOf } from "../harness/tool-use.js";
-import { distinct, groupBy, oneLine } from "../system/text.js";
-import { type Status, sumUsage, type Turn, type Usage } from "../turn.js";
+import { changedPaths } from "../model/file-operation.js";
+import { summarize } from "../model/summary.js";
+import { commandsOf, operationsOf } from "../model/tool-use.js";
+import { type RawTurn, type Status, sumUsage, type Usage } from "../model/turn.js";
+import { distinct, groupBy } from "../util/lists.js";
+import { oneLine } from "../util/text.js";
 import { toolUsesIn } from "./copies.js";
-import { type Part, typedIn } from "./part.js";
-import { summarize } from "./summary.js";
-
-/** Commands can hold whole files, and outputs whole logs. Their start is what people remember. */
-const INDEXED_CHARACTERS = { command: 1000, failure: 600 };
+import { type TurnDraft, typedIn } from "./draft.js";
 
 /** A hook's account of how a turn ended, with the size that the transcript had then. */
-export interface ObservedOutcome extends Outcome {
+export interface ObservedEnding extends Outcome {
   transcriptSize: number;
 }
 
-export interface TurnParts {
-  own: Part;
-  agents: Part[];
+export interface TurnDrafts {
+  own: TurnDraft;
+  agents: TurnDraft[];
   /** Oldest first. */
-  outcomes: ObservedOutcome[];
+  outcomes: ObservedEnding[];
 }
 
-export type TurnContent = Omit<Turn, "fingerprint" | "harness" | "session_id" | "project" | "prompt_only">;
+export type TurnContent = Omit<RawTurn, "fingerprint" | "harness" | "session_id" | "project" | "prompt_only">;
 
 /** Whether the transcript has caught up with a hook's reply, which then has nothing to add. */
-export function isRedundant(outcome: ObservedOutcome, own: Part): boolean {
+function isRedundant(outcome: ObservedEnding, own: TurnDraft): boolean {
   if (!outcome.reply) return false;
   const reply = oneLine(outcome.reply);
-  if (own.texts.findLast((text) => reply.endsWith(oneLine(text)) && isWholeReply(reply, text, own))) return true;
-  return own.status === "complete" && (!outcome.promptId || (own.spokeAt ?? -1) >= outcome.transcriptSize);
+  if (own.texts.findLast((text) => oneLine(text) === reply)) return true;
+  // A reply of several blocks reaches the hook joined, and the transcript one block at a time.
+  if (joinsBlocks(withoutSpaces(reply), own.texts.map(withoutSpaces))) return true;
+  if (own.status !== "complete") return false;
+  const isLastBlockThere = own.texts.length > 0 && reply.endsWith(oneLine(own.texts.at(-1) ?? ""));
+  return isLastBlockThere || !outcome.promptId || (own.spokeAt ?? -1) >= outcome.transcriptSize;
 }
 
-/** A reply of several blocks reaches the hook joined, and the transcript one block at a time. */
-function isWholeReply(reply: string, text: string, own: Part): boolean {
-  return reply.length === oneLine(text).length || (text === own.texts.at(-1) && own.status === "complete");
+/** Whether `whole` is some texts in a row. */
+function joinsBlocks(whole: string, texts: string[]): boolean {
+  return texts.some((_, first) => {
+    let joined = "";
+    for (let next = first; next < texts.length && joined !== whole && whole.startsWith(joined); next++)
+      joined += texts[next];
+    return joined === whole;
+  });
 }
 
-function ending({ own, outcomes }: TurnParts): { response: string; status: Status } {
+const withoutSpaces = (text: string): string => text.replace(/\s+/g, "");
+
+function ending({ own, outcomes }: TurnDrafts): { response: string; status: Status } {
   const outcome = outcomes.findLast((it) => !isRedundant(it, own));
   const response = outcomes.findLast((it) => it.reply && !isRedundant(it, own))?.reply ?? own.texts.at(-1) ?? "";
   if (own.status !== "open") return { response, status: own.status };
   return { response, status: outcome?.status ?? (own.superseded ? "interrupted" : "open") };
 }
 
-export function assemble(parts: TurnParts): TurnContent {
-  const { own } = parts;
-  const all = [own, ...parts.agents];
+export function assemble(drafts: TurnDrafts): TurnContent {
+  const { own } = drafts;
+  const all = [own, ...drafts.agents];
   const uses = toolUsesIn(all);
   const operations = uses.flatMap(operationsOf);
-  const followups = new Map(all.flatMap((part) => typedIn(part, "followup")).map(({ id, text }) => [id, text]));
+  const followups = new Map(all.flatMap((draft) => typedIn(draft, "followup")).map(({ id, text }) => [id, text]));
   const request = own.request ?? "";
-  const { response, status } = ending(parts);
-  const tools = all.flatMap((part) => part.tools).sort(([, a], [, b]) => (a < b ? -1 : a > b ? 1 : 0));
-  const ends = all.flatMap((part) => part.ended_at ?? []).sort();
+  const { response, status } = ending(drafts);
+  const tools = all.flatMap((draft) => draft.tools).sort(([, a], [, b]) => (a < b ? -1 : a > b ? 1 : 0));
+  const ends = all.flatMap((draft) => draft.ended_at ?? []).sort();
   return {
     cwd: own.cwd ?? null,
     branch: own.branch ?? null,
@@ -71,13 +80,13 @@ export function assemble(parts: TurnParts): TurnContent {
     files_read: distinct(operations.flatMap(({ kind, path }) => (kind === "read" ? path : []))),
     commands: distinct(uses.flatMap((use) => (use.result?.outcome === "refused" ? [] : commandsOf(use)))),
     status,
-    usage: sumUsage(Object.values(usageByModel(parts))),
+    usage: sumUsage(Object.values(usageByModel(drafts))),
   };
 }
 
-export function usageByModel({ own, agents }: TurnParts): Record<string, Usage> {
+export function usageByModel({ own, agents }: TurnDrafts): Record<string, Usage> {
   // Where a subagent repeats one of the turn's messages, the turn's own count stands.
-  const messages = new Map([own, ...agents].reverse().flatMap((part) => Object.entries(part.usage)));
+  const messages = new Map([own, ...agents].reverse().flatMap((draft) => Object.entries(draft.usage)));
   const byModel = groupBy(messages.values(), ([model]) => model || "unknown");
   return Object.fromEntries(
     [...byModel].map(([model, group]) => [
@@ -87,39 +96,4 @@ export function usageByModel({ own, agents }: TurnParts): Record<string, Usage> 
       ),
     ]),
   );
-}
-
-/** Every text that `lookup` finds a turn by, whole. What the person typed comes first. */
-export function searchableTexts(parts: TurnParts, turn: TurnContent): string[] {
-  return distinct([...wordsOf(parts, turn), ...turn.commands, ...failuresOf(parts)]).filter(Boolean);
-}
-
-/** The same for the index, from which no text is ever shown. Only there may one be cut before it is masked. */
-export function textToIndex(parts: TurnParts, turn: TurnContent): string {
-  const commands = turn.commands.map((command) => command.slice(0, INDEXED_CHARACTERS.command));
-  const failures = failuresOf(parts).map((output) => output.slice(0, INDEXED_CHARACTERS.failure));
-  return distinct([...wordsOf(parts, turn), ...commands, ...failures])
-    .filter(Boolean)
-    .join("\n");
-}
-
-function wordsOf({ own, agents }: TurnParts, turn: TurnContent): string[] {
-  const all = [own, ...agents];
-  return [
-    turn.request,
-    ...turn.followups,
-    ...typedIn(own, "queued").map(({ text }) => text),
-    ...all.flatMap((part) => part.answers.map(({ question, answer }) => `${question} ${answer}`)),
-    own.assignment ?? "",
-    ...own.texts,
-    turn.response,
-    ...all.flatMap((part) => [...part.notes, part.plan ?? ""]),
-    ...agents.flatMap((part) => part.texts),
-    ...turn.files,
-    ...turn.files_read,
-  ];
-}
-
-function failuresOf({ own, agents }: TurnParts): string[] {
-  return toolUsesIn([own, ...agents]).flatMap((use) => (use.result?.outcome === "failed" ? outputOf(use).trim() : []));
 }

@@ -1,11 +1,15 @@
 // The one step that hooks, the backfill, imports and rebuilds share:
 //   cursor + newly appended bytes  ->  batch (the bytes, what they mean, the next cursor)
+
 import { crc32 } from "node:zlib";
-import type { Listener, TurnEvent } from "../harness/events.js";
-import { withoutContents } from "../harness/file-operation.js";
-import type { FileIdentity } from "../harness/harness.js";
 import { harnessNamed } from "../harness/index.js";
-import { asText, asTime, type Json, parseObject } from "../system/json.js";
+import type { Listener, TurnEvent } from "../model/events.js";
+import type { ByteSource, Cursor, FileHeader } from "../model/file.js";
+import { START } from "../model/file.js";
+import { withoutContents } from "../model/file-operation.js";
+import { asText, asTime, type Json, parseObject } from "../util/json.js";
+import type { Checksums } from "./journal.js";
+import { readJournalLine } from "./journal.js";
 import { MAX_LINE_BYTES, NEWLINE, readLine } from "./lines.js";
 import { decompressed } from "./zstd.js";
 
@@ -14,56 +18,12 @@ export const PARSER_VERSION = 2;
 
 /** Small enough to unpack for one turn in 2 ms, and past the window of Brotli's fast modes. */
 export const BATCH_BYTES = 1024 * 1024;
-const SEAL_BYTES = 4096;
+const TAIL_BYTES = 4096;
 const MAX_UNKNOWN_KINDS = 20;
 const CLOSING_BRACE = 0x7d;
 
-export interface FileHeader extends FileIdentity {
-  harness: string;
-  /** Where the file was last seen. */
-  path: string;
-  project: string | null;
-  checkout: string | null;
-}
-
-/** How far a file is recorded. It is saved in the same transaction as what it covers. */
-export interface Cursor {
-  /** Bytes archived. */
-  size: number;
-  /** CRC-32 of all of them, and of the last few. A mismatch means that the file was rewritten. */
-  crc: number;
-  seal: number;
-  /** Bytes parsed. Less than `size` while a line is unfinished. */
-  parsed: number;
-  /** The reader's state, as JSON. */
-  state: string;
-  /** Lines that were damaged or too long. */
-  skipped: number;
-  /** Kinds of record that the reader does not know, separated by spaces. */
-  unknown: string;
-  /** The time of the latest record. */
-  last_at: string | null;
-}
-
-export const START: Cursor = {
-  size: 0,
-  crc: 0,
-  seal: 0,
-  parsed: 0,
-  state: "null",
-  skipped: 0,
-  unknown: "",
-  last_at: null,
-};
-
-/** A file on disk or in the archive. */
-export interface ByteSource {
-  size: number;
-  read(start: number, end: number): Buffer;
-}
-
 /** An event, with the bytes of the line that holds it. */
-export interface Entry {
+export interface LoggedEvent {
   key: string;
   at: string | null;
   event: TurnEvent;
@@ -78,20 +38,20 @@ export interface Batch {
   to: Cursor;
   /** The bytes between the two. */
   bytes: Buffer;
-  entries: Entry[];
+  events: LoggedEvent[];
   links: Map<string, string>;
   title: string | undefined;
   /** The folders that its records say the session was in. */
   folders: Set<string>;
 }
 
-/** zlib restarts the sum when it is given a buffer with no memory behind it. */
+/** An empty buffer is left out, because zlib would start the sum again for it. */
 export function extendCrc(crc: number, bytes: Buffer): number {
   return bytes.length > 0 ? crc32(bytes, crc) : crc;
 }
 
-export function sealOf(source: ByteSource, size: number): number {
-  return crc32(source.read(Math.max(0, size - SEAL_BYTES), size));
+export function tailCrcOf(source: ByteSource, size: number): number {
+  return crc32(source.read(Math.max(0, size - TAIL_BYTES), size));
 }
 
 /** `lean` events lack what only a timeline shows: tool input, the text of edits, and successful output. */
@@ -115,11 +75,21 @@ export function* readBatches(
 function readBatch(file: FileHeader, source: ByteSource, from: Cursor, detail: Detail): Batch {
   const size = Math.min(source.size, from.size + BATCH_BYTES);
   const bytes = source.read(from.size, size);
-  const seal = bytes.length >= SEAL_BYTES ? crc32(bytes.subarray(-SEAL_BYTES)) : sealOf(source, size);
-  const { parsed, state, skipped, unknown, last_at } = from;
-  const to: Cursor = { size, crc: extendCrc(from.crc, bytes), seal, parsed, state, skipped, unknown, last_at };
-  const batch: Batch = { from, to, bytes, entries: [], links: new Map(), title: undefined, folders: new Set() };
-  if (file.format === "lines" || file.format === "document") {
+  const tail_crc = bytes.length >= TAIL_BYTES ? crc32(bytes.subarray(-TAIL_BYTES)) : tailCrcOf(source, size);
+  const { parsed, state, skipped, unknown, last_at, journalled } = from;
+  const to: Cursor = {
+    size,
+    crc: extendCrc(from.crc, bytes),
+    tail_crc,
+    parsed,
+    state,
+    skipped,
+    unknown,
+    last_at,
+    journalled,
+  };
+  const batch: Batch = { from, to, bytes, events: [], links: new Map(), title: undefined, folders: new Set() };
+  if (["lines", "journal", "document", "snapshot"].includes(file.format)) {
     if (bytes.length > 0) parse(file, source, batch, detail);
     return batch;
   }
@@ -128,16 +98,11 @@ function readBatch(file: FileHeader, source: ByteSource, from: Cursor, detail: D
   return batch;
 }
 
-/** It is read whole, with its last batch. Its entries' positions count decompressed bytes. */
+/** It is read whole, with its last batch. Its events' positions count decompressed bytes. */
 function parseCompressed(file: FileHeader, source: ByteSource, batch: Batch, detail: Detail): void {
   const plain = decompressed(source);
-  for (const { to, entries, links, folders, title } of readBatches(
-    { ...file, format: "lines" },
-    plain,
-    START,
-    detail,
-  )) {
-    for (const entry of entries) batch.entries.push(entry);
+  for (const { to, events, links, folders, title } of readBatches({ ...file, format: "lines" }, plain, START, detail)) {
+    for (const entry of events) batch.events.push(entry);
     for (const [alias, target] of links) if (!batch.links.has(alias)) batch.links.set(alias, target);
     for (const folder of folders) batch.folders.add(folder);
     batch.title = title ?? batch.title;
@@ -148,10 +113,12 @@ function parseCompressed(file: FileHeader, source: ByteSource, batch: Batch, det
 function parse(file: FileHeader, source: ByteSource, batch: Batch, detail: Detail): void {
   const { from, to, bytes } = batch;
   const harness = harnessNamed(file.harness);
+  const isDocument = file.format === "document" || file.format === "snapshot";
+  const journalled: Checksums | undefined = file.format === "journal" ? JSON.parse(from.journalled) : undefined;
   const span: Line = { start: 0, end: 0, stateBefore: null };
-  const reader = harness.reader(
+  const reader = harness.parser.reader(
     file,
-    file.format === "lines" ? JSON.parse(from.state) : null,
+    isDocument ? null : JSON.parse(from.state),
     listenerFor(batch, span, detail),
   );
   const take = (records: Json[], start: number, end: number): void => {
@@ -159,12 +126,13 @@ function parse(file: FileHeader, source: ByteSource, batch: Batch, detail: Detai
     span.end = end;
     span.stateBefore = { ...(reader.state as object) };
     to.parsed = end;
-    for (const record of records) {
-      const at = asTime(harness.timeOf(record));
+    for (const line of records) {
+      const record = journalled ? readJournalLine(line, journalled) : line;
+      const at = asTime(harness.parser.timeOf(record));
       if (at && at > (to.last_at ?? "")) to.last_at = at;
-      const folder = asText(harness.folderOf?.(record));
+      const folder = asText(harness.parser.folderOf?.(record));
       if (folder) batch.folders.add(folder);
-      reader.read(record);
+      if (file.format !== "snapshot") reader.read(record);
     }
   };
   // A line that began in an earlier batch is read again from its start.
@@ -174,7 +142,7 @@ function parse(file: FileHeader, source: ByteSource, batch: Batch, detail: Detai
       : source.read(start, end).toString();
   const isLast = to.size === source.size;
 
-  if (file.format === "document") {
+  if (isDocument) {
     const document = isLast && to.size <= MAX_LINE_BYTES ? parseObject(textOf(0, to.size).trim()) : undefined;
     if (document) take([document], 0, to.size);
     to.skipped = isLast && !document ? 1 : 0;
@@ -182,26 +150,27 @@ function parse(file: FileHeader, source: ByteSource, batch: Batch, detail: Detai
   }
   for (let newline = bytes.indexOf(NEWLINE); newline >= 0; newline = bytes.indexOf(NEWLINE, newline + 1)) {
     const [start, end] = [to.parsed, from.size + newline];
-    const line = end - start > MAX_LINE_BYTES ? undefined : readLine(textOf(start, end), harness.isRecord);
+    const line = end - start > MAX_LINE_BYTES ? undefined : readLine(textOf(start, end), harness.parser.isRecord);
     if (!line || line.damaged) to.skipped++;
     take(line?.records ?? [], start, end + 1);
   }
   // A last line without its newline counts once it parses whole.
   if (isLast && to.parsed < to.size && to.size - to.parsed <= MAX_LINE_BYTES && bytes.includes(CLOSING_BRACE, -4)) {
-    const line = readLine(textOf(to.parsed, to.size), harness.isRecord);
+    const line = readLine(textOf(to.parsed, to.size), harness.parser.isRecord);
     if (!line.damaged) take(line.records, to.parsed, to.size);
   }
   to.state = JSON.stringify(reader.state);
+  if (journalled) to.journalled = JSON.stringify(journalled);
 }
 
 /** The line that is being read. */
-type Line = Pick<Entry, "start" | "end" | "stateBefore">;
+type Line = Pick<LoggedEvent, "start" | "end" | "stateBefore">;
 
 function listenerFor(batch: Batch, span: Line, detail: Detail): Listener {
   return {
     wantsContents: detail === "full",
     event(key, at, event) {
-      batch.entries.push({
+      batch.events.push({
         key,
         at,
         event: detail === "lean" ? lean(event) : event,

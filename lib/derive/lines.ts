@@ -1,5 +1,5 @@
 // Bytes to records. Lines end at 0x0A only: U+2028 and U+2029 are ordinary text.
-import { type Json, parseObject } from "../system/json.js";
+import { type Json, parseObject } from "../util/json.js";
 
 export const NEWLINE = 0x0a;
 export const MAX_LINE_BYTES = 64 * 1024 * 1024;

@@ -1,5 +1,7 @@
 // Zstandard, in which Codex keeps cold rollouts. The archive holds them as they are, and they are decoded when read.
-import type { ByteSource } from "./batch.js";
+
+import type { ByteSource } from "../model/file.js";
+import { sourceOf } from "../model/file.js";
 
 /** Small enough that a file's first lines cost little. */
 const STEP_BYTES = 32 * 1024;
@@ -31,6 +33,5 @@ export function decompressed(source: ByteSource, limit: number = MAX_DECODED_BYT
     }
     offset = end;
   }
-  const bytes = Buffer.concat(pieces);
-  return { size: bytes.length, read: (start, end) => bytes.subarray(start, end), isWhole: offset === source.size };
+  return { ...sourceOf(Buffer.concat(pieces)), isWhole: offset === source.size };
 }

@@ -1,27 +1,10 @@
 // What the recorder needs to know about a coding agent. docs/harnesses.md shows how to add one.
-import type { Json } from "../system/json.js";
-import type { ProcessId } from "../system/process.js";
-import type { Status } from "../turn.js";
-import type { Listener } from "./events.js";
 
-/** `main` holds a person's turns, `agent` a subagent's work, and `side` anything else that the session owns. */
-export type Role = "main" | "agent" | "side";
-
-/**
- * One JSON record per line, the same compressed with Zstandard, one JSON document, bytes to keep only, or a transcript
- * that cannot be parsed yet.
- */
-export type Format = "lines" | "compressed" | "document" | "opaque" | "unsupported";
-
-export interface FileIdentity {
-  session_id: string;
-  /** Where the file belongs below the harness's root, with forward slashes. */
-  name: string;
-  role: Role;
-  format: Format;
-  /** The folder that the session started in. */
-  cwd: string | null;
-}
+import type { Listener } from "../model/events.js";
+import type { FileIdentity, Format } from "../model/file.js";
+import type { Status } from "../model/turn.js";
+import type { ProcessId } from "../platform/process.js";
+import type { Json } from "../util/json.js";
 
 /** The first records of a file, read as far as they are asked for. None for a missing file. */
 export type Head = (file: string, format?: Format) => Iterable<Json>;
@@ -30,6 +13,14 @@ export interface Reader {
   /** Small, plain JSON. It is saved with the cursor and handed back for the next appended bytes. */
   readonly state: unknown;
   read(record: Json): void;
+}
+
+/** One record of a transcript that is rewritten whole. A later version of it has the same `id`. */
+export interface SourceRecord {
+  id: string;
+  record: Json;
+  /** A parser can start here without the records before it, as at a request. */
+  isStart: boolean;
 }
 
 export interface Listing {
@@ -74,7 +65,7 @@ export interface SharedServer {
 }
 
 /** What a harness remembers of a session outside its transcript. */
-export type Recollection =
+export type HistoryEntry =
   | { kind: "prompt"; sessionId: string; cwd: string; at: string; text: string }
   | { kind: "title"; sessionId: string; at: string; text: string };
 
@@ -112,16 +103,10 @@ export interface OldTranscript {
 /** A line to add, or for a single document a text to replace. */
 export type FreshnessMark = { append: string } | { replace: [RegExp, string] };
 
-export interface Harness {
-  name: string;
-  label: string;
-  /** The program's name on PATH. */
-  program: string;
-  /** Its own folder on this machine. */
-  root(): string;
-  /** The folders in it that hold transcripts. `restore` writes nowhere else. */
+/** Where a harness keeps its sessions, and whose each file is. */
+export interface Source {
+  /** The folders of its root that hold transcripts. `restore` writes nowhere else. */
   folders: string[];
-
   list(root: string): Listing;
   /** The files to read when a hook fires. */
   sessionFiles(root: string, call: HookCall): string[];
@@ -132,9 +117,24 @@ export interface Harness {
   /** Whether a file is recognisably one of this harness's sessions'. No other is recorded or cleaned. */
   owns(file: string, head: Head): boolean;
   identify(file: string, head: Head): FileIdentity;
-  /** For a file that names its folder only by a hash or another mangled form: whether that is `folder`'s. */
-  isOfFolder?(file: FileIdentity, folder: string): boolean;
+  /** For a file that names no folder: whether its place says that it is `folder`'s, or only that it may be. */
+  isOfFolder?(file: FileIdentity, folder: string): "certainly" | "perhaps" | undefined;
+  /** Takes apart a transcript that is rewritten whole, so that only its new and changed records are archived. */
+  recordsOf?(document: Json): SourceRecord[];
+  /** A log beside the transcripts, and what each of its records says. */
+  history?: { file(root: string): string; read(record: Json): HistoryEntry | undefined };
+  /** The sessions that the harness itself lists as open. Their processes may have been killed since. */
+  openSessions?(root: string): OpenSession[];
+  /** The harness's curated memory for a project. */
+  memoryPaths(root: string, project: string): string[];
+  /** After how many days the harness deletes transcripts (null: never), the setting that says so, and which it spares. */
+  retention(root: string): { days: number | null; setting: string; exception?: string };
+  /** Why `clean` must leave a transcript that someone keeps on purpose, in words that follow "2 sessions, ". */
+  whyKept?(root: string, transcript: OldTranscript): string | undefined;
+}
 
+/** What its records mean. */
+export interface Parser {
   /** Tells a whole record from an object nested in one, when a damaged line is salvaged. */
   isRecord(value: Json): boolean;
   /** Whether a record only repeats what another says, so that `grep` prefers the other. */
@@ -144,35 +144,44 @@ export interface Harness {
   /** The folder that the session was in when it wrote a record, where the record says. */
   folderOf?(record: Json): unknown;
   reader(file: FileIdentity, state: unknown, listener: Listener): Reader;
-  /** A log beside the transcripts, and what each of its records says. */
-  recollections?: { file(root: string): string; read(record: Json): Recollection | undefined };
+}
 
+/** How the recorder is registered with it, and how it calls the hooks. */
+export interface Setup {
+  /** The program's name on PATH. */
+  program: string;
   /** Settings for every project, or for the one given. */
   hookSettings(root: string, project: string | null): HookSettings;
   mcpSettings(root: string, project: string | null): McpSettings;
   /** Where the `/rescue` skill goes. */
   skillFile?(root: string, project: string | null): string;
-  /** Why registered hooks would not run, with the cure. */
-  obstacle?(root: string, settingsFile: string): string | undefined;
+  /** The cure, if registered hooks would not run. */
+  whyHooksCannotRun?(root: string, settingsFile: string): string | undefined;
   hookCall(payload: Json): HookCall;
   /** The process that runs the session whose hook this is. */
   hostProcess(): ProcessId | undefined;
   sharedServer?: SharedServer;
-  /** The sessions that the harness itself lists as open. Their processes may have been killed since. */
-  openSessions?(root: string): OpenSession[];
   /** The id of the session that ran this command, if one did. */
   callingSession?(): string | undefined;
+}
 
-  /** The harness's curated memory for a project. */
-  memoryPaths(root: string, project: string): string[];
-  /** After how many days the harness deletes transcripts (null: never), the setting that says so, and which it spares. */
-  retention(root: string): { days: number | null; setting: string; exception?: string };
-  /** Why `clean` must leave a transcript that someone keeps on purpose, in words that follow "2 sessions, ". */
-  whyKept?(root: string, transcript: OldTranscript): string | undefined;
-  /** The commands that resume a session, to run one after the other. */
-  resumeCommands(file: FileIdentity): string[][];
+/** How a session is put back and taken up again. */
+export interface Resume {
+  /** To run one after the other. */
+  commands(file: FileIdentity): string[][];
   /** The name to restore a file under, where it differs from `file.name`, or null if it must not be restored. */
   restoreName?(root: string, file: Restorable): string | null;
   /** How to mark a restored file, where a new file time is not enough to keep the harness's sweep off it. */
-  freshen?(root: string, file: FileIdentity, lastRecordAt: string | null): FreshnessMark | undefined;
+  freshnessMark?(root: string, file: FileIdentity, lastRecordAt: string | null): FreshnessMark | undefined;
+}
+
+export interface Harness {
+  name: string;
+  label: string;
+  /** Its own folder on this machine. */
+  root(): string;
+  source: Source;
+  parser: Parser;
+  setup: Setup;
+  resume: Resume;
 }

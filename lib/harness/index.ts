@@ -1,4 +1,4 @@
-import { UsageError } from "../system/errors.js";
+import { UsageError } from "../util/errors.js";
 import { claude } from "./claude/index.js";
 import { codex } from "./codex/index.js";
 import { gemini } from "./gemini/index.js";

@@ -1,5 +1,5 @@
 import { readHookedRoots, readInstalls } from "../home/installs.js";
-import { counted } from "../system/text.js";
+import { counted } from "../util/text.js";
 import type { Harness } from "./harness.js";
 import { HARNESSES } from "./index.js";
 
@@ -19,7 +19,7 @@ export function knownRoots(only?: string): Root[] {
 }
 
 export function retentionText({ harness, root }: Root): string {
-  const { days, setting, exception } = harness.retention(root);
+  const { days, setting, exception } = harness.source.retention(root);
   if (days === null) return `${harness.label} does not delete transcripts by age`;
   return `${harness.label} deletes transcripts after ${counted(days, "day")} (${setting})${exception ? `, except ${exception}` : ""}`;
 }

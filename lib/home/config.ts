@@ -1,9 +1,9 @@
 import os from "node:os";
 import { getNodeValue, parseTree } from "jsonc-parser";
-import { errorMessage } from "../system/errors.js";
-import { readText } from "../system/files.js";
-import { type FolderPattern, parseFolderPattern } from "../system/folder-pattern.js";
-import { parseSettings } from "../system/json-file.js";
+import { readText } from "../platform/files.js";
+import { type FolderPattern, parseFolderPattern } from "../platform/folder-pattern.js";
+import { errorMessage } from "../util/errors.js";
+import { parseSettings } from "../util/json-file.js";
 import { inHome } from "./places.js";
 
 /** Keys that people and editors add to any JSON file. */

@@ -1,7 +1,7 @@
 // The hooks' only voice: a capped log and the time of the last success. Neither holds transcript text.
 import fs from "node:fs";
-import { makePrivateFolder, PRIVATE_FILE, readText } from "../system/files.js";
-import { oneLine } from "../system/text.js";
+import { makePrivateFolder, PRIVATE_FILE, readText } from "../platform/files.js";
+import { oneLine } from "../util/text.js";
 import { homeFolder, inHome } from "./places.js";
 
 /** Past this size the log drops its older half. */

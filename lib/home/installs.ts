@@ -1,5 +1,5 @@
-import { readText, writeAtomically } from "../system/files.js";
-import { asList, type Json, parseObject } from "../system/json.js";
+import { readText, writeAtomically } from "../platform/files.js";
+import { asList, type Json, parseObject } from "../util/json.js";
 import { inHome } from "./places.js";
 
 /** One settings file that holds the recorder's hooks. */

@@ -1,6 +1,6 @@
 import os from "node:os";
 import path from "node:path";
-import { expandPath } from "../system/paths.js";
+import { expandPath } from "../platform/paths.js";
 
 const NAMES = {
   store: "turns.db",

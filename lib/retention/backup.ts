@@ -1,11 +1,15 @@
 // Copies of the store, and merging one back in.
+
 import fs from "node:fs";
 import path from "node:path";
 import type { Policy } from "../capture/policy.js";
 import { clearAlarm, mark } from "../home/health.js";
-import { readNeverList } from "../home/never.js";
+import { readNeverList } from "../home/never-record.js";
 import { homeFolder, inHome } from "../home/places.js";
-import { contentsOf, type SessionName, type StoreContents, sessionKey } from "../store/contents.js";
+import { type SessionName, sessionKey } from "../model/turn.js";
+import { isWithin, PRIVATE_FILE, readText, realPath, temporaryName, writeAtomically } from "../platform/files.js";
+import type { Recordings } from "../read/recordings.js";
+import { contentsOf, type StoreContents } from "../store/contents.js";
 import { DamagedStore } from "../store/damaged-store.js";
 import { Db } from "../store/db.js";
 import type { StoredFile } from "../store/files.js";
@@ -15,8 +19,7 @@ import { schemaVersion } from "../store/migrations.js";
 import { ageOf, asStoreError, connect, openReadOnly, StoreError, unlessDamaged } from "../store/open.js";
 import { type SessionRow, sessionsIn } from "../store/queries.js";
 import { damagedFiles, faultInRows, hasArchive, structuralFault } from "../store/verify.js";
-import { isWithin, PRIVATE_FILE, readText, realPath, temporaryName, writeAtomically } from "../system/files.js";
-import { distinct } from "../system/text.js";
+import { distinct } from "../util/lists.js";
 import { finishForgetting } from "./forget.js";
 import { type Loss, lossesIn } from "./losses.js";
 import { mergeStore } from "./merge-store.js";
@@ -25,7 +28,7 @@ import { mergeStore } from "./merge-store.js";
  * Writes a consistent, unmasked copy, and reads it back. It never replaces a file. Returns the files that are damaged in
  * it. Such a copy is kept all the same, since the disk may be failing and the rest of it is sound.
  */
-export async function backup(db: Db, file: string): Promise<StoredFile[]> {
+export async function backup({ db }: Recordings, file: string): Promise<{ damaged: SessionName[]; losses: Loss[] }> {
   if (isWithin(realPath(homeFolder()), realPath(file)))
     throw new Error(`${file} is inside the store's own folder. Choose a place outside it.`);
   if (!fs.existsSync(path.dirname(file))) throw new Error(`The folder ${path.dirname(file)} does not exist.`);
@@ -39,7 +42,7 @@ export async function backup(db: Db, file: string): Promise<StoredFile[]> {
     fs.appendFileSync(temporary, "", { flush: true });
     fs.renameSync(temporary, file);
     if (damaged.length === 0) noteBackup();
-    return damaged;
+    return { damaged, losses: lossesIn(db) };
   } finally {
     fs.rmSync(temporary, { force: true });
   }
@@ -75,7 +78,7 @@ export interface Imported {
   forgotten: SessionRow[];
 }
 
-/** Merges another store's archive and facts into this one, which derives the turns itself. Safe to repeat. */
+/** Merges another store's archive and observations into this one, which derives the turns itself. Safe to repeat. */
 export function importBackup(db: Db, policy: Policy, file: string, onProgress: (fraction: number) => void): Imported {
   const source = openSource(db, file);
   try {
@@ -120,10 +123,10 @@ function openIfSound(file: string): StoreContents | undefined {
     });
     return contents;
   } catch (error) {
-    const trouble = asStoreError(error)?.trouble;
-    if (trouble === "busy") throw new Error(`${file} is locked by another program. Close it, or try again.`);
+    const kind = asStoreError(error)?.kind;
+    if (kind === "busy") throw new Error(`${file} is locked by another program. Close it, or try again.`);
     // SQLite cannot open a live store's file in a folder that takes no writes, nor read past a bad sector.
-    if (trouble === "readonly" || trouble === "full") return undefined;
+    if (kind === "readonly" || kind === "full") return undefined;
     throw error;
   } finally {
     if (!contents) other?.close();

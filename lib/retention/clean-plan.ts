@@ -1,21 +1,26 @@
 // Which sessions on disk are old enough to delete. Planning changes nothing.
+
 import fs from "node:fs";
 import path from "node:path";
-import { headerOf, headReader, openOnDisk, type Places } from "../capture/disk.js";
-import { recordsBackwards } from "../capture/lines.js";
+import { headerOf, headReader, openOnDisk, type PlaceCache } from "../capture/disk.js";
 import type { Policy } from "../capture/policy.js";
 import { type Changed, changedFiles } from "../capture/scan.js";
-import { type FileHeader, readBatches, START } from "../derive/batch.js";
-import { CONTINUES } from "../harness/events.js";
+import { readBatches } from "../derive/batch.js";
+import { recordsBackwards } from "../derive/records.js";
 import type { Root } from "../harness/roots.js";
-import { openSessions, standingOf } from "../recall/sessions.js";
+import { CONTINUES } from "../model/events.js";
+import { type FileHeader, START } from "../model/file.js";
+import type { Scope } from "../model/scope.js";
+import { isInPeriod } from "../model/scope.js";
+import { isWithin, realPath } from "../platform/files.js";
+import type { Recordings } from "../read/recordings.js";
+import { openSessions, standingOf } from "../read/sessions.js";
 import type { Db } from "../store/db.js";
 import { fileAt } from "../store/files.js";
 import { sessionDependencies } from "../store/maintenance.js";
-import { type Scope, sessionNamed } from "../store/queries.js";
-import { isWithin, realPath } from "../system/files.js";
-import { groupBy } from "../system/text.js";
-import { DAY_MS } from "../system/time.js";
+import { sessionNamed } from "../store/queries.js";
+import { groupBy } from "../util/lists.js";
+import { DAY_MS } from "../util/time.js";
 
 export interface Candidate {
   harness: string;
@@ -48,7 +53,7 @@ interface Examined extends Changed {
 }
 
 /** A file that the store does not have in full is parsed here, since only its records tell its age. */
-function examine(db: Db, found: Changed, places: Places): Examined {
+function examine(db: Db, found: Changed, places: PlaceCache): Examined {
   const stored = fileAt(db, found.path);
   if (stored?.size === found.bytes && stored.ctime === Math.floor(found.ctime)) {
     return { ...found, header: stored, lastAt: stored.last_at, newTurns: 0, needs: [], folders: new Set() };
@@ -64,10 +69,10 @@ function examine(db: Db, found: Changed, places: Places): Examined {
   const disk = openOnDisk(found.path);
   if (!disk) return examined;
   try {
-    for (const { to, entries, links, folders } of readBatches(examined.header, disk, START)) {
+    for (const { to, events, links, folders } of readBatches(examined.header, disk, START)) {
       examined.lastAt = to.last_at;
       if (to.size > (stored?.size ?? 0)) for (const folder of folders) examined.folders.add(folder);
-      examined.newTurns += entries.filter(
+      examined.newTurns += events.filter(
         ({ event, start }) => event.kind === "request" && start >= (stored?.parsed ?? 0),
       ).length;
       for (const [alias, target] of links) if (alias.startsWith(CONTINUES)) examined.needs.push(target);
@@ -81,11 +86,11 @@ function examine(db: Db, found: Changed, places: Places): Examined {
 /** Why someone keeps a transcript on purpose, if its harness knows. */
 function whyKept({ harness, path: file }: Examined, roots: readonly Root[], ageDays: number): string | undefined {
   const root = roots.findLast((it) => it.harness === harness && isWithin(it.root, file))?.root;
-  const disk = root && harness.whyKept && openOnDisk(file);
+  const disk = root && harness.source.whyKept && openOnDisk(file);
   if (!disk) return undefined;
   try {
     const fromStart = headReader(harness)(file);
-    return harness.whyKept?.(root, { path: file, ageDays, fromStart, fromEnd: recordsBackwards(harness, disk) });
+    return harness.source.whyKept?.(root, { path: file, ageDays, fromStart, fromEnd: recordsBackwards(harness, disk) });
   } finally {
     disk.close();
   }
@@ -93,7 +98,9 @@ function whyKept({ harness, path: file }: Examined, roots: readonly Root[], ageD
 
 /** A harness's folder of transcripts may itself be a link. What a link in it leads out to is someone else's. */
 function linkTest(roots: readonly Root[]): (file: string) => boolean {
-  const own = roots.flatMap(({ harness, root }) => harness.folders.map((name) => realPath(path.join(root, name))));
+  const own = roots.flatMap(({ harness, root }) =>
+    harness.source.folders.map((name) => realPath(path.join(root, name))),
+  );
   return (file) => {
     const real = realPath(path.dirname(file));
     const isLink = fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink();
@@ -101,10 +108,16 @@ function linkTest(roots: readonly Root[]): (file: string) => boolean {
   };
 }
 
-export function planClean(db: Db, policy: Policy, roots: readonly Root[], scope: Scope, days: number): CleanPlan {
+export function planClean(
+  { db }: Recordings,
+  policy: Policy,
+  roots: readonly Root[],
+  scope: Scope,
+  days: number,
+): CleanPlan {
   policy.requireSettings();
-  policy.learnFrom({ consult: (read) => read(db) });
-  const places: Places = new Map();
+  policy.learnFrom({ ifReadable: (read) => read(db) });
+  const places: PlaceCache = new Map();
   const files = changedFiles(roots).map((found) => examine(db, found, places));
   const isLinked = linkTest(roots);
   const dependencies = groupBy(sessionDependencies(db), (it) => it.session);
@@ -132,10 +145,7 @@ export function planClean(db: Db, policy: Policy, roots: readonly Root[], scope:
       files: group.map((file) => file.path),
       needs: [...group.flatMap((file) => file.needs), ...(dependencies.get(row?.id ?? 0)?.map((it) => it.needs) ?? [])],
     };
-    const isAsked =
-      (scope.project ?? header.project) === header.project &&
-      last_at >= (scope.since ?? "") &&
-      last_at < (scope.until ?? "9");
+    const isAsked = (scope.project ?? header.project) === header.project && isInPeriod(last_at, scope);
     if (!isAsked || Date.now() - Date.parse(last_at) < days * DAY_MS) {
       staying.push(session);
       continue;
@@ -143,7 +153,7 @@ export function planClean(db: Db, policy: Policy, roots: readonly Root[], scope:
     let reason: string | undefined;
     for (const file of group) if (file.header.role === "main") reason ??= whyKept(file, roots, session.age_days);
     if (session.files.some(isLinked)) reason = "behind a symlink";
-    if (group.some((file) => policy.objection(file.header) || [...file.folders].some((it) => policy.excludes(it))))
+    if (group.some((file) => policy.whyRefused(file.header) || [...file.folders].some((it) => policy.excludes(it))))
       reason = "excluded or forgotten";
     const { state, mayBeRunning } = standingOf(db, session.session_id, row, open);
     if (mayBeRunning) reason = state === "live" ? "live" : "perhaps running where it cannot be seen from here";

@@ -4,18 +4,18 @@ import path from "node:path";
 import pMap from "p-map";
 import { captureFiles } from "../capture/capture.js";
 import type { Policy } from "../capture/policy.js";
-import type { Sink } from "../capture/sink.js";
+import type { Writer } from "../capture/writer.js";
 import { harnessNamed } from "../harness/index.js";
-import { standingOf } from "../recall/sessions.js";
+import { entriesOf } from "../platform/files.js";
+import { standingOf } from "../read/sessions.js";
 import type { Db } from "../store/db.js";
 import { fileAt, retireFile, type StoredFile } from "../store/files.js";
 import { syncToDisk } from "../store/maintenance.js";
 import { sessionNamed } from "../store/queries.js";
-import { errorMessage } from "../system/errors.js";
-import { entriesOf } from "../system/files.js";
-import { asideName, closeJournal, openJournal, putBack } from "./aside.js";
+import { errorMessage } from "../util/errors.js";
 import type { Candidate } from "./clean-plan.js";
 import { CONCURRENCY, compareWithArchive } from "./compare.js";
+import { beginDeletes, endDeletes, pendingName, putBack } from "./pending-deletes.js";
 
 export interface Cleaned {
   session: Candidate;
@@ -24,7 +24,7 @@ export interface Cleaned {
 }
 
 export async function clean(
-  sink: Sink,
+  writer: Writer,
   policy: Policy,
   sessions: readonly Candidate[],
   onBytes: (count: number) => void,
@@ -32,10 +32,10 @@ export async function clean(
   const found = sessions.flatMap(({ harness, files }) =>
     files.map((file) => ({ harness: harnessNamed(harness), path: file })),
   );
-  await captureFiles(sink, policy, found);
-  const { db, trouble } = sink;
-  if (!db || trouble)
-    throw new Error(`Nothing was deleted, because the JSON fallback is in use. ${trouble?.message ?? ""}`);
+  await captureFiles(writer, policy, found);
+  const { db, storeError } = writer;
+  if (!db || storeError)
+    throw new Error(`Nothing was deleted, because the JSON fallback is in use. ${storeError?.message ?? ""}`);
   // Read before the sync, so that only what is on disk can be compared.
   const archived = new Map(found.map(({ path: file }) => [file, fileAt(db, file)]));
   syncToDisk(db);
@@ -49,7 +49,7 @@ export async function clean(
     results.push({ session, problem });
     onBytes(session.bytes);
   };
-  openJournal([...archived.keys()]);
+  beginDeletes([...archived.keys()]);
   try {
     // Forks go before what they continue, which must stay if they do.
     for (let left = [...sessions]; left.length > 0; ) {
@@ -59,7 +59,7 @@ export async function clean(
       left = free.length > 0 ? left.filter((session) => needed.has(session.session_id)) : [];
     }
   } finally {
-    closeJournal();
+    endDeletes();
   }
   return results.sort((a, b) => (a.session.last_at < b.session.last_at ? -1 : 1));
 }
@@ -75,19 +75,19 @@ async function deleteVerified(
   if (standingOf(db, session.session_id, row).mayBeRunning) return "it was resumed";
   if (session.files.some((file) => (archived.get(file)?.last_at ?? "") > session.last_at)) return "it has new records";
   try {
-    for (const file of session.files) fs.renameSync(file, asideName(file));
+    for (const file of session.files) fs.renameSync(file, pendingName(file));
     for (const file of session.files) {
       const stored = archived.get(file);
       if (!stored) return `${file} is not in the archive`;
-      const comparison = await compareWithArchive(db, stored, asideName(file)).catch(() => "unreadable");
+      const comparison = await compareWithArchive(db, stored, pendingName(file)).catch(() => "unreadable");
       if (comparison === "same") continue;
       retireFile(db, file);
       return `${file} differs from the archive's copy. The next capture archives it afresh`;
     }
     const hasChanged = (file: string): boolean =>
-      fs.existsSync(file) || fs.statSync(asideName(file)).size !== archived.get(file)?.size;
+      fs.existsSync(file) || fs.statSync(pendingName(file)).size !== archived.get(file)?.size;
     if (session.files.some(hasChanged)) return "it was written to during the check";
-    for (const file of session.files) fs.rmSync(asideName(file));
+    for (const file of session.files) fs.rmSync(pendingName(file));
   } finally {
     for (const file of session.files) putBack(file);
   }

@@ -1,35 +1,35 @@
 // Compares the turns of a damaged session, as they read before, with those that its remaining bytes give.
 import { isDeepStrictEqual } from "node:util";
-import type { SessionName } from "../store/contents.js";
+import type { SessionName } from "../model/turn.js";
+import { type RawTurn, sumUsage } from "../model/turn.js";
 import type { Db } from "../store/db.js";
-import type { Fact } from "../store/facts.js";
+import { extentsInFile } from "../store/drafts.js";
 import { filesOfSession } from "../store/files.js";
 import { holesIn } from "../store/holes.js";
-import { extentsInFile } from "../store/parts.js";
+import type { Observation } from "../store/observations.js";
 import { turnByFingerprint } from "../store/queries.js";
-import { sumUsage, type Turn } from "../turn.js";
 
-/** The facts that make a session read as it did. `readable` are the turns that the damaged store still had. */
-export function factsThatKeepTurns(db: Db, session: SessionName, readable: Turn[]): Fact[] {
+/** The observations that make a session read as it did. `readable` are the turns that the damaged store still had. */
+export function observationsThatKeepTurns(db: Db, session: SessionName, readable: RawTurn[]): Observation[] {
   const changed = readable.filter((turn) => {
     const now = turnByFingerprint(db, turn.fingerprint);
     // A later version may word the summary differently.
     return !now || !isDeepStrictEqual({ ...now, summary: "" }, { ...turn, summary: "" });
   });
   const known = new Set(readable.map((turn) => turn.fingerprint));
-  const isDuringAnother = ({ started_at: at }: Turn): boolean =>
+  const isDuringAnother = ({ started_at: at }: RawTurn): boolean =>
     changed.some(({ started_at, ended_at }) => at && started_at && ended_at && started_at <= at && at <= ended_at);
   const unknown = turnsAtHoles(db, session).filter(({ turn }) => !known.has(turn.fingerprint));
-  const corrections = unknown.flatMap(({ turn, isAcross }): Fact[] => {
+  const corrections = unknown.flatMap(({ turn, isAcross }): Observation[] => {
     if (turn.request === "" || isDuringAnother(turn))
       return [{ ...session, kind: "remnant", key: turn.fingerprint, at: "", data: null }];
-    return isAcross ? [{ ...factFor(requestOnly(turn)), onlyIfNew: true }] : [];
+    return isAcross ? [{ ...observationFor(requestOnly(turn)), onlyIfNew: true }] : [];
   });
-  return [...changed.map(factFor), ...corrections];
+  return [...changed.map(observationFor), ...corrections];
 }
 
 /** The session's own turns that lie across a hole in their file, or after one. */
-function turnsAtHoles(db: Db, { harness, session_id }: SessionName): { turn: Turn; isAcross: boolean }[] {
+function turnsAtHoles(db: Db, { harness, session_id }: SessionName): { turn: RawTurn; isAcross: boolean }[] {
   return filesOfSession(db, harness, session_id).flatMap((file) => {
     const holes = file.role === "main" ? holesIn(db, file.id) : [];
     return (holes.length > 0 ? extentsInFile(db, file.id) : []).flatMap(({ turn: fingerprint, start, end }) => {
@@ -41,7 +41,7 @@ function turnsAtHoles(db: Db, { harness, session_id }: SessionName): { turn: Tur
 }
 
 /** What follows a hole may belong to a later turn whose start was lost. Only the request is then certain. */
-function requestOnly(turn: Turn): Turn {
+function requestOnly(turn: RawTurn): RawTurn {
   const lists = { followups: [], tools: [], files: [], files_read: [], commands: [] };
   return {
     ...turn,
@@ -54,7 +54,7 @@ function requestOnly(turn: Turn): Turn {
   };
 }
 
-function factFor(turn: Turn): Fact {
+function observationFor(turn: RawTurn): Observation {
   const { harness, session_id, fingerprint: key, request: text, project } = turn;
   const about = { harness, session_id, key, at: turn.ended_at ?? "" };
   if (turn.prompt_only) return { ...about, kind: "prompt", data: { text, cwd: turn.cwd ?? "", project } };

@@ -1,14 +1,15 @@
 // Says what damage has cost each session.
 import path from "node:path";
 import prettyBytes from "pretty-bytes";
-import type { SessionName } from "../store/contents.js";
+import type { SessionName } from "../model/turn.js";
 import type { Db } from "../store/db.js";
-import { factsOf } from "../store/facts.js";
 import { filesOfSession, type StoredFile } from "../store/files.js";
 import { covers, hasHoles, holesIn } from "../store/holes.js";
+import { observationsOf } from "../store/observations.js";
 import type { SessionRow } from "../store/queries.js";
 import { sessionsWithDamage } from "../store/totals.js";
-import { counted, distinct } from "../system/text.js";
+import { distinct } from "../util/lists.js";
+import { counted } from "../util/text.js";
 
 const IDS_SHOWN = 10;
 
@@ -34,7 +35,7 @@ export function describeHoles(db: Db, file: StoredFile): string {
 
 /** For a session of which only the turns are left. */
 export function describeLostTranscript(db: Db, row: SessionRow, files: StoredFile[]): string | undefined {
-  const isLost = !files.some((file) => file.role === "main") && factsOf(db, row.id, "turn").length > 0;
+  const isLost = !files.some((file) => file.role === "main") && observationsOf(db, row.id, "turn").length > 0;
   return isLost ? "its transcript was lost to damage" : undefined;
 }
 

@@ -1,12 +1,12 @@
 // Closes holes with another copy of the same file: one that was archived afresh from disk, or that a backup brought.
-import { isSameFile } from "../capture/absorb.js";
+import { isSameFile } from "../capture/merge.js";
 import { rebuildSessions } from "../capture/rebuild.js";
 import type { Db } from "../store/db.js";
 import { fileById, filesOfSession, type StoredFile } from "../store/files.js";
 import { covers, deleteCoveredFile, filesWithHoles, fillHole, hasHoles, holesIn } from "../store/holes.js";
+import { releaseKeptTurns } from "../store/observations.js";
 import { type SessionRow, sessionById } from "../store/queries.js";
-import { releaseKeptTurns } from "../store/recovered.js";
-import { groupBy } from "../system/text.js";
+import { groupBy } from "../util/lists.js";
 
 /** Returns the sessions that are whole again. */
 export function mendHoles(db: Db): SessionRow[] {
@@ -18,7 +18,7 @@ export function mendHoles(db: Db): SessionRow[] {
       // Newest first, so that of two equal copies the one that was there before stays.
       const changes = damaged.toReversed().filter((file) => mendFile(db, file, files));
       if (changes.length === 0) return [];
-      const rebuild = (): void => rebuildSessions(db, [row], () => {});
+      const rebuild = (): void => rebuildSessions(db, [row]);
       rebuild();
       if (damaged.some((file) => hasHoles(db, file.id))) return [];
       if (releaseKeptTurns(db, session)) rebuild();

@@ -1,13 +1,17 @@
 // Merges another store into this one, for `import` and for salvage. Damage in it costs only the bytes that it hit.
-import { type Merge, type MergeOptions, merging } from "../capture/absorb.js";
+
 import { GROUP_BYTES } from "../capture/capture.js";
+import { type Merge, type MergeOptions, merging } from "../capture/merge.js";
 import type { Policy } from "../capture/policy.js";
+import type { Project } from "../model/project.js";
+import { sessionKey } from "../model/turn.js";
 import { type Chunk, emptyChunk, holeChunk, isHole, unpackIfSound } from "../store/chunk.js";
-import { type StoreContents, sessionKey } from "../store/contents.js";
+import type { StoreContents } from "../store/contents.js";
 import type { Db } from "../store/db.js";
 import type { StoredFile } from "../store/files.js";
-import { groupBy } from "../system/text.js";
-import { factsThatKeepTurns } from "./kept-turns.js";
+import { deleteUnusedProjects, importedProject } from "../store/projects.js";
+import { groupBy } from "../util/lists.js";
+import { observationsThatKeepTurns } from "./kept-turns.js";
 import { mendHoles } from "./mend.js";
 
 interface Options extends Pick<MergeOptions, "isAlreadyRecorded"> {
@@ -17,8 +21,10 @@ interface Options extends Pick<MergeOptions, "isAlreadyRecorded"> {
 /** Returns the source's files in which it found damage that was not yet on record. Safe to repeat. */
 export function mergeStore(db: Db, policy: Policy, source: StoreContents, options: Options): StoredFile[] {
   const separatePaths = new Set(source.files.filter((file) => file.current).map((file) => file.path));
+  const projects = db.write(() => new Map(source.projects().map((it) => [it.id, importedProject(db, it)])));
+  const projectOf = (file: Partial<StoredFile>): Project | undefined => projects.get(file.project_id ?? 0);
   const inTransaction = (work: (merge: Merge) => void): void =>
-    merging(db, policy, { ...options, separatePaths }, work);
+    merging(db, policy, { ...options, separatePaths, projectOf }, work);
   const total = source.files.reduce((sum, file) => sum + file.size, 1);
   const withHoles: StoredFile[] = [];
   let [group, groupBytes]: [Parameters<Merge["addChunk"]>[], number] = [[], 0];
@@ -55,17 +61,19 @@ export function mergeStore(db: Db, policy: Policy, source: StoreContents, option
   for (const file of withHoles) inTransaction((merge) => merge.addFileWithHoles(file, chunksOf(file)));
   const owners = new Map(source.files.filter((file) => file.role === "main").map((file) => [sessionKey(file), file]));
   inTransaction((merge) => {
-    for (const fact of source.facts()) merge.addFact(fact, owners.get(sessionKey(fact)));
+    for (const observation of source.observations())
+      merge.addObservation(observation, owners.get(sessionKey(observation)));
   });
   const mended = new Set(mendHoles(db).map(sessionKey));
   const harmed = [...damaged].filter((file) => !mended.has(sessionKey(file)));
   for (const [session] of groupBy([...harmed, ...source.incompleteSessions], sessionKey).values()) {
-    const facts = session ? factsThatKeepTurns(db, session, source.turnsOf(session)) : [];
-    if (facts.length === 0) continue;
+    const observations = session ? observationsThatKeepTurns(db, session, source.turnsOf(session)) : [];
+    if (observations.length === 0) continue;
     inTransaction((merge) => {
-      for (const fact of facts) merge.addFact(fact);
+      for (const observation of observations) merge.addObservation(observation);
     });
   }
+  db.write(() => deleteUnusedProjects(db));
   return [...damaged];
 }
 

@@ -1,21 +1,29 @@
 // Puts archived files back, where their harness resumes them or in a folder of the person's choice.
+
 import fs from "node:fs";
 import path from "node:path";
 import pMap from "p-map";
+import { readBatches } from "../derive/batch.js";
 import { NEWLINE } from "../derive/lines.js";
 import type { FreshnessMark, Harness } from "../harness/harness.js";
 import { harnessNamed } from "../harness/index.js";
 import { knownRoots } from "../harness/roots.js";
-import { archivedPieces, crcOfPrefix, lossError } from "../store/archive.js";
+import { START } from "../model/file.js";
+import type { Scope } from "../model/scope.js";
+import type { SessionName } from "../model/turn.js";
+import { isWithin, makePrivateFolder, PRIVATE_FILE, realPath, temporaryName } from "../platform/files.js";
+import type { Recordings } from "../read/recordings.js";
+import { relocatedTranscript } from "../rescue/resume-line.js";
+import { archivedPieces, archivedSource, crcOfPrefix, lossError } from "../store/archive.js";
 import type { Db } from "../store/db.js";
+import { turnsInFile } from "../store/drafts.js";
 import { filesOfSession, type StoredFile } from "../store/files.js";
 import { hasHoles } from "../store/holes.js";
 import { sessionDependencies } from "../store/maintenance.js";
-import { turnsInFile } from "../store/parts.js";
-import { type SessionRow, sessionNamed } from "../store/queries.js";
-import { errorMessage } from "../system/errors.js";
-import { isWithin, makePrivateFolder, PRIVATE_FILE, realPath, temporaryName } from "../system/files.js";
-import { counted, groupBy } from "../system/text.js";
+import { type SessionRow, sessionNamed, sessionsIn } from "../store/queries.js";
+import { errorMessage } from "../util/errors.js";
+import { groupBy } from "../util/lists.js";
+import { counted } from "../util/text.js";
 import { CONCURRENCY, compareWithArchive } from "./compare.js";
 import { describeHoles, describeLostTranscript, incompleteFiles } from "./losses.js";
 
@@ -29,7 +37,7 @@ export interface Restored {
 }
 
 /** The sessions, and every session whose files one of them cannot be resumed without. */
-export function withDependencies(db: Db, rows: readonly SessionRow[]): SessionRow[] {
+function withDependencies(db: Db, rows: readonly SessionRow[]): SessionRow[] {
   const dependencies = groupBy(sessionDependencies(db), (it) => it.session);
   const all = new Map(rows.map((row) => [row.id, row]));
   for (const row of all.values()) {
@@ -41,11 +49,19 @@ export function withDependencies(db: Db, rows: readonly SessionRow[]): SessionRo
   return [...all.values()];
 }
 
-export function restore(db: Db, rows: readonly SessionRow[], to: string | undefined): Promise<Restored[]> {
+/** `sessions` are named ones, or all in a scope. */
+export function restore(
+  recordings: Recordings,
+  sessions: SessionName[] | Scope,
+  to: string | undefined,
+): Promise<Restored[]> {
+  const { db } = recordings;
+  const asked = Array.isArray(sessions) ? sessions.map((it) => recordings.rowOf(it)) : sessionsIn(db, sessions);
+  const rows = withDependencies(db, asked);
   const roots = knownRoots();
   const listed = to ? [] : roots.filter(({ harness }) => rows.some((row) => row.harness === harness.name));
   const onDisk = groupBy(
-    listed.flatMap(({ harness, root }) => harness.list(root).files),
+    listed.flatMap(({ harness, root }) => harness.source.list(root).files),
     (file) => path.basename(file),
   );
   const restoreOne = async (row: SessionRow): Promise<Restored> => {
@@ -55,7 +71,8 @@ export function restore(db: Db, rows: readonly SessionRow[], to: string | undefi
     try {
       const lost = describeLostTranscript(db, row, files);
       if (lost) result.problems.push(`Its turns can still be read, but ${lost}.`);
-      await (to ? writeOut(db, files, to, result) : putInPlace(db, files, { roots: ownRoots, onDisk }, result));
+      const own = files.filter((file) => file.format !== "journal");
+      await (to ? writeOut(db, own, to, result) : putInPlace(recordings, own, { roots: ownRoots, onDisk }, result));
     } catch (error) {
       result.problems.push(errorMessage(error));
     }
@@ -105,12 +122,12 @@ interface Surroundings {
 }
 
 async function putInPlace(
-  db: Db,
+  recordings: Recordings,
   files: StoredFile[],
   { roots, onDisk }: Surroundings,
   result: Restored,
 ): Promise<void> {
-  const harness = harnessNamed(result.row.harness);
+  const [{ db }, harness] = [recordings, harnessNamed(result.row.harness)];
   const rootOf = (file: StoredFile): string =>
     roots.find((it) => isWithin(it, file.path)) ?? secondRootOf(file, files) ?? harness.root();
   const choices = lineages(files, rootOf).flatMap((lineage) => {
@@ -125,8 +142,11 @@ async function putInPlace(
     const file = fullestOf(db, whole, result);
     if (newest.role === "main" && whole.filter((it) => it.current).length > 1)
       result.notes.push(`${path.basename(newest.name)} was continued in several places. --to DIR writes them all.`);
-    const name = harness.restoreName
-      ? harness.restoreName(root, { ...newest, turns: turnsInFile(db, file.id).length })
+    const name = harness.resume.restoreName
+      ? harness.resume.restoreName(root, {
+          ...relocatedTranscript(recordings, newest),
+          turns: turnsOf(db, file).length,
+        })
       : newest.name;
     if (name === null)
       result.notes.push(
@@ -142,7 +162,10 @@ async function putInPlace(
     const others = (onDisk.get(path.basename(file.name)) ?? []).filter(
       (other) => isWithin(root, other) || !transcripts.some((it) => isWithin(it.root, other)),
     );
-    const elsewhere = fs.existsSync(path.join(root, name)) ? undefined : await findElsewhere(db, file, files, others);
+    // After a move the harness looks under the new folder's name, and does not see a copy under the old one.
+    const hasMoved = name !== file.name && relocatedTranscript(recordings, file).cwd !== file.cwd;
+    const elsewhere =
+      hasMoved || fs.existsSync(path.join(root, name)) ? undefined : await findElsewhere(db, file, files, others);
     if (!elsewhere) continue;
     // A second copy would leave the harness with two sessions of one id.
     result.present.push(elsewhere);
@@ -176,11 +199,18 @@ async function findElsewhere(
   return undefined;
 }
 
+/** A snapshot's turns are derived from its journal, which does not say which snapshot had them. */
+function turnsOf(db: Db, file: StoredFile): string[] {
+  if (file.format !== "snapshot") return turnsInFile(db, file.id);
+  const batches = [...readBatches({ ...file, format: "document" }, archivedSource(db, file), START)];
+  return batches.flatMap(({ events }) => events.flatMap(({ key, event }) => (event.kind === "request" ? key : [])));
+}
+
 /** The newest generation, unless it lacks turns that an earlier and fuller one has. */
 function fullestOf(db: Db, generations: StoredFile[], result: Restored): StoredFile {
   const newest = generations.at(-1) as StoredFile;
   if (generations.length === 1 || newest.role === "side") return newest;
-  const ranked = generations.map((file) => ({ file, turns: turnsInFile(db, file.id) }));
+  const ranked = generations.map((file) => ({ file, turns: turnsOf(db, file) }));
   const kept = new Set(ranked.at(-1)?.turns);
   const best = ranked.sort((a, b) => b.turns.length - a.turns.length || b.file.size - a.file.size)[0];
   if (!best || best.file === newest) return newest;
@@ -217,13 +247,13 @@ async function place(
   const isSafe =
     !name.split(/[\\/]/).includes("..") &&
     isWithin(realPath(top), realPath(target)) &&
-    (!harness || harness.folders.includes(path.basename(top)));
+    (!harness || harness.source.folders.includes(path.basename(top)));
   const comparison = link && (hasHoles(db, file.id) ? "different" : await compareWithArchive(db, file, target));
   if (comparison === "same" || (comparison === "longer" && !isExact)) result.present.push(target);
   else if (!isSafe || link?.isSymbolicLink())
     result.problems.push(`${target} leads outside ${folder}, so it was not written.`);
   else if (comparison === undefined || comparison === "shorter") {
-    await write(db, file, target, harness?.freshen?.(folder, file, file.last_at));
+    await write(db, file, target, harness?.resume.freshnessMark?.(folder, file, file.last_at));
     result.written.push(target);
   } else
     result.problems.push(

@@ -1,7 +1,8 @@
 // The archived bytes of files.
 import { crc32 } from "node:zlib";
-import { BATCH_BYTES, type ByteSource } from "../derive/batch.js";
+import { BATCH_BYTES } from "../derive/batch.js";
 import { NEWLINE } from "../derive/lines.js";
+import type { ByteSource } from "../model/file.js";
 import { type Chunk, type Extent, isHole, pack, unpack, unpackIfSound, unpackOnThread } from "./chunk.js";
 import type { Db } from "./db.js";
 import type { StoredFile } from "./files.js";
@@ -146,7 +147,7 @@ function pieceAt<File extends ArchivedFile>(db: Db, file: File, start: number): 
 export function fragmentedFiles(db: Db): (ArchivedFile & { chunks: number })[] {
   return db.all(
     `SELECT id, size, chunks FROM (SELECT file, count(*) AS chunks FROM chunks GROUP BY file HAVING chunks > ?) JOIN files ON id = file
-     WHERE chunks > size / ? + ? AND (mtime < ? OR EXISTS (SELECT 1 FROM facts WHERE facts.session = files.session AND kind = 'end'))`,
+     WHERE chunks > size / ? + ? AND (mtime < ? OR EXISTS (SELECT 1 FROM observations WHERE observations.session = files.session AND kind = 'end'))`,
     ...[SPARE_CHUNKS, BATCH_BYTES / 2, SPARE_CHUNKS, Date.now() - QUIET_MS],
   );
 }

@@ -1,6 +1,8 @@
 // A chunk is a run of a file's bytes, compressed. Brotli has no checksum, so each carries the file's running CRC.
+
 import { promisify } from "node:util";
 import { type BrotliOptions, brotliCompressSync, brotliDecompress, brotliDecompressSync, constants } from "node:zlib";
+import type { Batch } from "../derive/batch.js";
 import { extendCrc } from "../derive/batch.js";
 import { StoreError } from "./open.js";
 
@@ -49,6 +51,10 @@ export function pack(span: Span, bytes: Buffer, effort: Effort = "quick"): Chunk
     codec: CODEC,
     data: brotliCompressSync(bytes, packOptions(bytes, effort)),
   };
+}
+
+export function chunkOf({ from, to, bytes }: Batch): Chunk {
+  return pack({ start: from.size, crc_before: from.crc, crc: to.crc }, bytes);
 }
 
 /** What stands for an empty file, which has no chunks. */

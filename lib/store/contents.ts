@@ -1,16 +1,13 @@
 // What another store holds, as a merge reads it: a backup, a live store, or a damaged one that was set aside.
-import type { Turn } from "../turn.js";
+import type { Project } from "../model/project.js";
+import type { RawTurn, SessionName } from "../model/turn.js";
 import type { Chunk, Extent } from "./chunk.js";
 import type { Db } from "./db.js";
-import { allFacts, type Fact } from "./facts.js";
 import { allFiles, type StoredFile } from "./files.js";
 import { savedNeverList } from "./maintenance.js";
-
-export type SessionName = Pick<Turn, "harness" | "session_id">;
-
-export function sessionKey({ harness, session_id }: SessionName): string {
-  return `${harness} ${session_id}`;
-}
+import { schemaVersion } from "./migrations.js";
+import { allObservations, type Observation } from "./observations.js";
+import { allProjects } from "./projects.js";
 
 /** A chunk whose bytes are read only when they are needed. */
 export interface ListedChunk extends Extent {
@@ -21,9 +18,10 @@ export interface StoreContents {
   files: StoredFile[];
   /** In the order of their bytes. Some may be missing or damaged. */
   chunksOf(file: StoredFile): ListedChunk[];
-  facts(): Fact[];
-  turnsOf(session: SessionName): Turn[];
-  /** Sessions that may have lost a whole file or a fact, which no gap in a file shows. */
+  observations(): Observation[];
+  projects(): Project[];
+  turnsOf(session: SessionName): RawTurn[];
+  /** Sessions that may have lost a whole file or an observation, which no gap in a file shows. */
   incompleteSessions: SessionName[];
   /** The never-record list that was saved in it. */
   neverList(): string | undefined;
@@ -42,7 +40,8 @@ export function contentsOf(db: Db): StoreContents {
         ...extent,
         load: () => db.get("SELECT * FROM chunks WHERE rowid = ?", rowid),
       })),
-    facts: () => allFacts(db),
+    observations: () => allObservations(db),
+    projects: () => (schemaVersion(db) > 1 ? allProjects(db) : []),
     turnsOf: ({ harness, session_id }) =>
       db.all<object>(turnSql, session_id, harness).flatMap((row) => turnIn(row) ?? []),
     incompleteSessions: [],
@@ -57,7 +56,7 @@ const PLAIN_FIELDS =
 const JSON_FIELDS = ["followups", "tools", "files", "files_read", "commands", "usage"];
 
 /** A row of `turns`, of any format, in its `--json` shape. Undefined for a damaged one. */
-export function turnIn(row: object): Turn | undefined {
+export function turnIn(row: object): RawTurn | undefined {
   const columns = row as Record<string, unknown>;
   try {
     return Object.fromEntries([

@@ -1,20 +1,25 @@
 // The contents of a store that SQLite cannot read whole, gathered from its pages.
-import { START } from "../derive/batch.js";
+
 import { firstRecords } from "../derive/records.js";
 import type { Harness, Head } from "../harness/harness.js";
 import { HARNESSES } from "../harness/index.js";
-import { placeOf } from "../system/project.js";
-import { groupBy } from "../system/text.js";
-import type { Turn } from "../turn.js";
+import { START, sourceOf } from "../model/file.js";
+import type { Project } from "../model/project.js";
+import type { RawTurn } from "../model/turn.js";
+import { type SessionName, sessionKey } from "../model/turn.js";
+import { placeOf } from "../platform/checkouts.js";
+import { groupBy } from "../util/lists.js";
 import { type Cell, cellsIn, valuesOf } from "./cells.js";
 import { type Chunk, type Extent, UNKNOWN_CRC, unpackIfSound } from "./chunk.js";
-import { type ListedChunk, type SessionName, type StoreContents, sessionKey, turnIn } from "./contents.js";
+import { type ListedChunk, type StoreContents, turnIn } from "./contents.js";
 import type { Db } from "./db.js";
-import { type Fact, factIn } from "./facts.js";
 import type { StoredFile } from "./files.js";
 import { type Layout, type LayoutName, layoutFinder } from "./layouts.js";
 import { NEVER_LIST_KEY } from "./maintenance.js";
+import { type Observation, observationIn } from "./observations.js";
 import { Pages } from "./pages.js";
+import type { ProjectRow } from "./projects.js";
+import { projectIn } from "./projects.js";
 
 interface Found {
   cell: Cell;
@@ -22,20 +27,20 @@ interface Found {
 }
 
 type IndexedFile = Pick<StoredFile, "id" | "path" | "size" | "ctime" | "project">;
-type FactRow = Omit<Fact, "data" | keyof SessionName> & { session: number; data: string };
+type ObservationRow = Omit<Observation, "data" | keyof SessionName> & { session: number; data: string };
 
 export class DamagedStore implements StoreContents {
   readonly files: StoredFile[];
   readonly incompleteSessions: SessionName[];
   /** Sessions that lost something which only a hook could tell, such as how they ended. */
-  readonly sessionsWithLostFacts: SessionName[];
+  readonly sessionsWithLostObservations: SessionName[];
   /** How many files have bytes left, but nothing that says whose they are. */
   readonly namelessFiles: number;
   private readonly pages: Pages;
   private readonly found = new Map<LayoutName, Found[]>();
   private readonly chunks: Map<number, ListedChunk[]>;
   private readonly turns: Map<string, (SessionName & Found)[]>;
-  private readonly soundFacts: Fact[];
+  private readonly soundObservations: Observation[];
 
   /** `current` is a sound store, which tells today's columns. */
   constructor(file: string, current: Db) {
@@ -64,9 +69,9 @@ export class DamagedStore implements StoreContents {
     this.files = [...files.values()].sort((a, b) => a.id - b.id);
     this.namelessFiles = [...this.chunks.keys()].filter((id) => !files.has(id)).length;
 
-    const { sound, lost } = this.readFacts(sessions);
-    this.soundFacts = sound;
-    this.sessionsWithLostFacts = lost;
+    const { sound, lost } = this.readObservations(sessions);
+    this.soundObservations = sound;
+    this.sessionsWithLostObservations = lost;
     const withTranscript = new Set(this.files.filter((it) => it.role === "main").map(sessionKey));
     const withTurns = [...this.turns.values()].flatMap(([first]) => first ?? []);
     this.incompleteSessions = [
@@ -84,12 +89,16 @@ export class DamagedStore implements StoreContents {
     return this.chunks.get(file.id) ?? [];
   }
 
-  facts(): Fact[] {
-    return this.soundFacts;
+  observations(): Observation[] {
+    return this.soundObservations;
   }
 
-  turnsOf(session: SessionName): Turn[] {
+  turnsOf(session: SessionName): RawTurn[] {
     return (this.turns.get(sessionKey(session)) ?? []).flatMap((found) => turnIn(this.row<object>(found) ?? {}) ?? []);
+  }
+
+  projects(): Project[] {
+    return this.rows<ProjectRow>("projects").map(projectIn);
   }
 
   neverList(): string | undefined {
@@ -133,12 +142,12 @@ export class DamagedStore implements StoreContents {
     const indexed = this.rows<IndexedFile>("files_on_disk");
     const byPath = new Map([...files.values(), ...indexed].map((file) => [file.path, file]));
     for (const file of indexed.filter(({ id }) => !files.has(id))) {
-      const harness = HARNESSES.find((it) => it.owns(file.path, this.headReader(it, byPath)));
+      const harness = HARNESSES.find((it) => it.source.owns(file.path, this.headReader(it, byPath)));
       if (!harness) continue;
-      const identity = harness.identify(file.path, this.headReader(harness, byPath));
+      const identity = harness.source.identify(file.path, this.headReader(harness, byPath));
       // Some harnesses keep a session's folder in a file that is not archived.
       const [turn] = this.turns.get(sessionKey({ ...identity, harness: harness.name })) ?? [];
-      const cwd = identity.cwd ?? (turn && this.row<Pick<Turn, "cwd">>(turn, "cwd")?.cwd) ?? file.project;
+      const cwd = identity.cwd ?? (turn && this.row<Pick<RawTurn, "cwd">>(turn, "cwd")?.cwd) ?? file.project;
       const place = cwd ? placeOf(cwd) : undefined;
       files.set(file.id, {
         ...START,
@@ -154,6 +163,7 @@ export class DamagedStore implements StoreContents {
         session: 0,
         current: 1,
         title: null,
+        project_id: null,
       });
     }
   }
@@ -164,16 +174,16 @@ export class DamagedStore implements StoreContents {
     const transcripts = new Map(
       [...files.values()].filter((it) => it.role === "main").map((it) => [sessionKey(it), it]),
     );
-    for (const part of this.rows<{ session: number; file: number; key: string; turn: string | null }>(
-      "parts",
+    for (const draft of this.rows<{ session: number; file: number; key: string; turn: string | null }>(
+      "drafts",
       "turn",
     )) {
-      const [session, last] = [sessions.get(part.session), this.chunks.get(part.file)?.at(-1)];
+      const [session, last] = [sessions.get(draft.session), this.chunks.get(draft.file)?.at(-1)];
       const later = session && transcripts.get(sessionKey(session));
-      if (files.has(part.file) || part.key !== part.turn || !later || !last) continue;
-      files.set(part.file, {
+      if (files.has(draft.file) || draft.key !== draft.turn || !later || !last) continue;
+      files.set(draft.file, {
         ...later,
-        id: part.file,
+        id: draft.file,
         current: 0,
         mtime: 0,
         size: last.start + last.length,
@@ -187,27 +197,28 @@ export class DamagedStore implements StoreContents {
     return (path, format) => {
       const chunks = this.chunksOf(byPath.get(path) ?? { id: 0 }).slice(0, format === "document" ? undefined : 1);
       const bytes = Buffer.concat(chunks.flatMap((chunk) => unpackIfSound(chunk.load()) ?? []));
-      const source = { size: bytes.length, read: (start: number, end: number) => bytes.subarray(start, end) };
-      return firstRecords(source, harness.isRecord, format);
+      return firstRecords(sourceOf(bytes), harness.parser.isRecord, format);
     };
   }
 
-  /** The index of `facts` tells which ones there were. */
-  private readFacts(sessions: Map<number, SessionName>): { sound: Fact[]; lost: SessionName[] } {
-    const sound = new Map<number, Fact>();
-    for (const { id, session, kind, key, at, turn, data } of this.rows<FactRow>("facts")) {
+  /** The index of `observations` tells which ones there were. */
+  private readObservations(sessions: Map<number, SessionName>): { sound: Observation[]; lost: SessionName[] } {
+    const sound = new Map<number, Observation>();
+    for (const { id, session, kind, key, at, data } of this.rows<ObservationRow>("observations")) {
       const owner = sessions.get(session);
-      const fact = owner && factIn({ ...owner, kind, key, at, turn, data });
-      if (fact) sound.set(id, fact);
+      const observation = owner && observationIn({ ...owner, kind, key, at, data });
+      if (observation) sound.set(id, observation);
     }
-    const lost = this.rows<FactRow>("facts_by_key").flatMap(({ id, session, kind }) => {
+    const lost = this.rows<ObservationRow>("observations_by_key").flatMap(({ id, session, kind }) => {
       const owner = sessions.get(session);
       return owner && !sound.has(id) ? { ...owner, kind } : [];
     });
     // A run whose end is lost would read as a session that died.
     const endless = new Set(lost.filter(({ kind }) => kind === "end").map(sessionKey));
     return {
-      sound: [...sound.values()].filter((fact) => fact.kind !== "run" || !endless.has(sessionKey(fact))),
+      sound: [...sound.values()].filter(
+        (observation) => observation.kind !== "run" || !endless.has(sessionKey(observation)),
+      ),
       lost: [...new Map(lost.map((it) => [sessionKey(it), it])).values()],
     };
   }

@@ -2,48 +2,54 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import { PARSER_VERSION } from "../derive/batch.js";
 import { inHome } from "../home/places.js";
-import { entriesOf, readText, TEMPORARY_SUFFIX, unlessMissing, writeAtomically } from "../system/files.js";
-import { sha256Hex } from "../system/hash.js";
-import { parseObject } from "../system/json.js";
+import type { TrackedFile } from "../model/file.js";
+import { START } from "../model/file.js";
+import { entriesOf, readText, TEMPORARY_SUFFIX, unlessMissing, writeAtomically } from "../platform/files.js";
+import { sha256Hex } from "../util/hash.js";
+import { parseObject } from "../util/json.js";
 import type { Chunk } from "./chunk.js";
-import type { Step } from "./commit.js";
-import type { Fact } from "./facts.js";
-import type { Tracked } from "./files.js";
+import type { Observation } from "./observations.js";
 
 const BATCH_SUFFIX = ".ndjson";
 /** A writer that has not renamed its file after this long was killed. */
 const ABANDONED_MS = 60_000;
 
-export type FallbackRecord = { file: Tracked; chunk: Chunk } | { fact: Fact };
-type Line = { file: Tracked; chunk: Omit<Chunk, "data"> & { data: string } } | { fact: Fact };
+export type FallbackRecord = { file: TrackedFile; chunk: Chunk } | { observation: Observation };
+/** An observation's key is `fact`, as in every batch that may still be waiting. */
+type Line = { file: TrackedFile; chunk: Omit<Chunk, "data"> & { data: string } } | { fact: Observation };
 
 let commitsSoFar = 0;
 
+/** A cursor holds a parser's state, which another version of the parser cannot go on from. */
 function cursorFile(transcript: string): string {
-  return path.join(inHome("fallback"), `${sha256Hex(transcript).slice(0, 24)}.cursor`);
+  return path.join(inHome("fallback"), `${sha256Hex(`${PARSER_VERSION} ${transcript}`).slice(0, 24)}.cursor`);
 }
 
-export function fallbackCursor(transcript: string): Tracked | undefined {
-  return parseObject(readText(cursorFile(transcript)) ?? "") as Tracked | undefined;
+export function fallbackCursor(transcript: string): TrackedFile | undefined {
+  return parseObject(readText(cursorFile(transcript)) ?? "") as TrackedFile | undefined;
 }
 
 /** The batch goes first. A kill before its cursors only makes the next batch overlap, which importing drops. */
-export async function commitToFallback(steps: readonly Step[], facts: readonly Fact[]): Promise<void> {
+export async function commitToFallback(
+  batches: readonly { file: TrackedFile; chunk: Chunk }[],
+  observations: readonly Observation[],
+): Promise<void> {
   const { default: ndjson } = await import("ndjson");
   const stream = ndjson.stringify();
-  for (const { file, chunk } of steps) {
+  for (const { file, chunk } of batches) {
     stream.write({
-      file: { ...file, state: "null" },
+      file: { ...file, state: START.state, journalled: START.journalled },
       chunk: { ...chunk, data: Buffer.from(chunk.data).toString("base64") },
     });
   }
-  for (const fact of facts) stream.write({ fact });
+  for (const observation of observations) stream.write({ fact: observation });
   let text = "";
   for await (const line of stream.end()) text += line;
   const name = `${Date.now()}-${process.pid}-${String(commitsSoFar++).padStart(6, "0")}${BATCH_SUFFIX}`;
   writeAtomically(path.join(inHome("fallback"), name), text);
-  for (const file of new Map(steps.map((step) => [step.file.path, step.file])).values()) {
+  for (const file of new Map(batches.map(({ file }) => [file.path, file])).values()) {
     writeAtomically(cursorFile(file.path), JSON.stringify(file));
   }
 }
@@ -70,7 +76,7 @@ export async function readFallbackBatch(file: string): Promise<FallbackRecord[]>
   for await (const line of ndjson.parse().end(readText(file) ?? "") as AsyncIterable<Line>) {
     records.push(
       "fact" in line
-        ? line
+        ? { observation: line.fact }
         : { file: line.file, chunk: { ...line.chunk, data: Buffer.from(line.chunk.data, "base64") } },
     );
   }

@@ -1,30 +1,20 @@
 // The archive's table of contents: one row for each generation of each file.
-import type { Cursor, FileHeader } from "../derive/batch.js";
-import type { Place } from "../system/project.js";
+
+import type { FileHeader, Owner, TrackedFile } from "../model/file.js";
+import type { Project } from "../model/project.js";
+import { folderLeft } from "../model/project.js";
 import type { Db, Value } from "./db.js";
+import type { TurnPlace } from "./file-operations.js";
+import { projectFor } from "./projects.js";
 
-/** What `stat` said when the file was last read. The same size and ctime mean that nothing changed. */
-export interface Stamp {
-  /** When it was made, as far as the file system tells. */
-  born: number;
-  mtime: number;
-  ctime: number;
-  inode: number;
-}
-
-/** A file as far as it is recorded. */
-export type Tracked = FileHeader & Cursor & Stamp;
-
-export interface StoredFile extends Tracked {
+export interface StoredFile extends TrackedFile {
   id: number;
   session: number;
   /** 1 for the generation that is, or last was, at `path`. */
   current: number;
   title: string | null;
+  project_id: number | null;
 }
-
-/** Who a file belongs to: enough to decide whether it may be recorded. */
-export type Owner = Pick<FileHeader, "session_id" | "cwd" | "project">;
 
 const SELECT = "SELECT * FROM files";
 const OF_SESSION = "session = (SELECT id FROM sessions WHERE session_id = ? AND harness = ?)";
@@ -42,14 +32,6 @@ export function filesOfSession(db: Db, harness: string, sessionId: string): Stor
   return db.all(`${SELECT} WHERE ${OF_SESSION} ORDER BY id`, sessionId, harness);
 }
 
-/** The checkouts that a session worked in, each with its project. */
-export function placesOfSession(db: Db, session: number): Place[] {
-  return db.all(
-    "SELECT DISTINCT project, checkout FROM files WHERE session = ? AND project NOT NULL AND checkout NOT NULL",
-    session,
-  );
-}
-
 /** Each session's folders, with the projects that they belonged to when they were recorded. */
 export function recordedOwners(db: Db): { session_id: string; cwd: string; project: string }[] {
   return db.all("SELECT DISTINCT session_id, cwd, project FROM files WHERE cwd NOT NULL AND project NOT NULL");
@@ -64,16 +46,15 @@ export function allFiles(db: Db): StoredFile[] {
   return db.all(`${SELECT} ORDER BY id`);
 }
 
-export type Stamps = Map<string, [path: string, size: number, ctime: number]>;
+/** What tells whether a recorded file has changed, by its path. */
+export type Stamps = Map<string, { size: number; ctime: number }>;
 
-/** Current files' sizes and ctimes, by path. One JSON text crosses into JavaScript quicker than many rows. */
+/** One JSON text crosses into JavaScript quicker than many rows. */
 function stampsWhere(db: Db, condition: string, ...values: Value[]): Stamps {
-  const json = db.value<string>(
-    `SELECT json_group_array(json_array(path, size, ctime)) FROM files WHERE ${condition}`,
-    ...values,
-  );
+  const sql = `SELECT json_group_array(json_array(path, size, ctime)) FROM files WHERE ${condition}`;
   const stamps: Stamps = new Map();
-  for (const stamp of JSON.parse(json ?? "[]")) stamps.set(stamp[0], stamp);
+  for (const [path, size, ctime] of JSON.parse(db.value<string>(sql, ...values) ?? "[]"))
+    stamps.set(path, { size, ctime });
   return stamps;
 }
 
@@ -97,39 +78,59 @@ export function stampsOfSession(db: Db, harness: string, sessionId: string): Sta
   return stampsWhere(db, `current AND ${OF_SESSION}`, sessionId, harness);
 }
 
-function valuesOf(session: number, file: Tracked): Value[] {
-  const place = [
-    session,
-    file.harness,
-    file.session_id,
-    file.path,
-    file.name,
-    file.role,
-    file.format,
-    file.cwd,
-    file.project,
-    file.checkout,
-  ];
-  const cursor = [file.size, file.crc, file.seal, file.parsed, file.skipped, file.unknown, file.last_at, file.state];
-  return [...place, file.born, file.mtime, file.ctime, file.inode, ...cursor];
+const COLUMNS =
+  `harness session_id path name role format cwd project checkout born mtime ctime inode size crc tail_crc parsed
+  skipped unknown last_at state journalled`.split(/\s+/) as (keyof TrackedFile)[];
+const [NAMES, SLOTS] = [`session, project_id, ${COLUMNS}`, `?, ?, ${COLUMNS.map(() => "?")}`];
+
+/** A file's row. A project that has moved since the session ran gives the file its new folder. */
+function valuesOf(
+  session: number,
+  file: TrackedFile,
+  project: Pick<Project, "id" | "folder" | "former"> | undefined,
+): Value[] {
+  const left = project && file.checkout ? folderLeft(project, file.checkout) : undefined;
+  // Once a repository's folder is gone, the folder that a session started in passes for the root of its checkout.
+  const checkout = left && file.checkout === file.project ? left : file.checkout;
+  const row = { ...file, project: project?.folder ?? null, checkout };
+  return [session, project?.id ?? null, ...COLUMNS.map((column) => row[column])];
 }
 
-const COLUMNS = `session, harness, session_id, path, name, role, format, cwd, project, checkout, born, mtime, ctime, inode,
-  size, crc, seal, parsed, skipped, unknown, last_at, state`;
-const SLOTS = COLUMNS.replace(/\w+/g, "?");
-
 /** Adds a generation. A current one takes over from whatever was at its path, which stays in the archive. */
-export function insertFile(db: Db, session: number, file: Tracked, current: boolean): number {
+export function insertFile(db: Db, session: number, file: TrackedFile, current: boolean, project?: Project): number {
   if (current) retireFile(db, file.path);
-  return db.insert(
-    `INSERT INTO files (current, ${COLUMNS}) VALUES (?, ${SLOTS})`,
-    Number(current),
-    ...valuesOf(session, file),
+  const values = valuesOf(session, file, project ?? (file.project ? projectFor(db, file.project) : undefined));
+  return db.insert(`INSERT INTO files (current, ${NAMES}) VALUES (?, ${SLOTS})`, Number(current), ...values);
+}
+
+/** The file stays in its project's row, unless it now names another folder. */
+export function updateFile(db: Db, id: number, session: number, file: TrackedFile): void {
+  const own = db.value<number>("SELECT project_id FROM files WHERE id = ? AND project = ?", id, file.project);
+  const project = !file.project
+    ? undefined
+    : own
+      ? { id: own, folder: file.project, former: [] }
+      : projectFor(db, file.project);
+  db.run(`UPDATE files SET (${NAMES}) = (${SLOTS}) WHERE id = ?`, ...valuesOf(session, file, project), id);
+}
+
+/** Where a file's session ran. */
+export function placeOfFile(db: Db, id: number): TurnPlace | undefined {
+  return db.get("SELECT project_id, project, checkout FROM files WHERE id = ?", id);
+}
+
+/** The snapshots of a transcript before its current one, newest first. */
+export function earlierSnapshots(db: Db, { session, path }: StoredFile): StoredFile[] {
+  return db.all(
+    `${SELECT} WHERE session = ? AND path = ? AND format = 'snapshot' AND NOT current ORDER BY id DESC`,
+    session,
+    path,
   );
 }
 
-export function updateFile(db: Db, id: number, session: number, file: Tracked): void {
-  db.run(`UPDATE files SET (${COLUMNS}) = (${SLOTS}) WHERE id = ?`, ...valuesOf(session, file), id);
+/** Archived files that name no folder, and so are in no project. */
+export function filesOfUnknownFolder(db: Db): StoredFile[] {
+  return db.all(`${SELECT} WHERE session IN (SELECT id FROM sessions WHERE project IS NULL) AND cwd IS NULL`);
 }
 
 export function setTitle(db: Db, id: number, title: string | null): void {
@@ -141,10 +142,16 @@ export function retireFile(db: Db, path: string): void {
   db.run("UPDATE files SET current = 0 WHERE path = ? AND current", path);
 }
 
-export function outsiderAt(db: Db, path: string): Owner | undefined {
-  return db.get("SELECT session_id, cwd, project FROM outsiders WHERE path = ?", path);
+export function skippedFileAt(db: Db, path: string): Owner | undefined {
+  return db.get("SELECT session_id, cwd, project FROM skipped_files WHERE path = ?", path);
 }
 
-export function addOutsider(db: Db, file: FileHeader): void {
-  db.run("INSERT OR REPLACE INTO outsiders VALUES (?, ?, ?, ?)", file.path, file.session_id, file.cwd, file.project);
+export function addSkippedFile(db: Db, file: FileHeader): void {
+  db.run(
+    "INSERT OR REPLACE INTO skipped_files VALUES (?, ?, ?, ?)",
+    file.path,
+    file.session_id,
+    file.cwd,
+    file.project,
+  );
 }

@@ -2,11 +2,12 @@
 // deleted or replaced by an older one. Each line is a session's id and a transcript's path, as JSON.
 import fs from "node:fs";
 import { log, markedAt, raiseAlarm, readAlarm } from "../home/health.js";
-import { readNeverList } from "../home/never.js";
+import { readNeverList } from "../home/never-record.js";
 import { inHome } from "../home/places.js";
-import { errorMessage } from "../system/errors.js";
-import { PRIVATE_FILE, readText, writeAtomically } from "../system/files.js";
-import { counted, groupBy } from "../system/text.js";
+import { PRIVATE_FILE, readText, writeAtomically } from "../platform/files.js";
+import { errorMessage } from "../util/errors.js";
+import { groupBy } from "../util/lists.js";
+import { counted } from "../util/text.js";
 import type { Db } from "./db.js";
 
 export interface Listed {

@@ -1,11 +1,15 @@
 // Whole-store operations: syncing, checking, copying and purging.
-import { CONTINUES, COPIED_FROM } from "../harness/events.js";
+
+import { SAME_TEXT_MS } from "../derive/placement.js";
 import { inHome } from "../home/places.js";
-import { readText } from "../system/files.js";
+import { CONTINUES, COPIED_FROM } from "../model/events.js";
+import { readText } from "../platform/files.js";
+import { shiftedTime } from "../util/time.js";
 import type { Db } from "./db.js";
-import { missingTranscripts, rewriteInventory } from "./inventory.js";
+import { deleteUnusedPaths } from "./file-operations.js";
+import { deleteUnusedProjects } from "./projects.js";
+import type { SessionRow } from "./queries.js";
 import { removeSalvagedStores } from "./set-aside.js";
-import { nothingTouched, settle, type Touched } from "./settle.js";
 
 /** Makes every commit so far survive a power cut: a commit under FULL flushes the whole WAL. */
 export function syncToDisk(db: Db): void {
@@ -33,23 +37,24 @@ export function shrink(db: Db): void {
   db.exec("PRAGMA incremental_vacuum");
 }
 
-/** Drops what was derived from a session's files, and marks its turns to be written and indexed again. */
-export function dropDerived(db: Db, session: number, touched: Touched): void {
+/** Drops a session's drafts and links. Returns the turns that are then to be derived again. */
+export function dropDrafts(db: Db, session: number): string[] {
   const sql =
-    "SELECT turn FROM parts WHERE session = ? AND turn NOT NULL UNION SELECT fingerprint FROM turns WHERE session = ?";
-  for (const turn of db.column<string>(sql, session, session)) touched.turns.add(turn);
-  for (const table of ["parts", "links"]) db.run(`DELETE FROM ${table} WHERE session = ?`, session);
+    "SELECT turn FROM drafts WHERE session = ? AND turn NOT NULL UNION SELECT fingerprint FROM turns WHERE session = ?";
+  const turns = db.column<string>(sql, session, session);
+  for (const table of ["drafts", "links", "endings"]) db.run(`DELETE FROM ${table} WHERE session = ?`, session);
+  db.run(
+    "INSERT INTO endings SELECT session, key, NULL FROM observations WHERE session = ? AND kind = 'outcome'",
+    session,
+  );
   db.run("UPDATE files SET title = NULL WHERE session = ?", session);
-  touched.sessions.add(session);
-  touched.prompts.add(session);
-  touched.reindex = true;
+  return turns;
 }
 
 /** Removes index entries that no turn stands behind. */
 export function dropStrays(db: Db): void {
-  db.exec(
-    "DELETE FROM search WHERE rowid NOT IN (SELECT doc FROM turns); DELETE FROM changes WHERE doc NOT IN (SELECT doc FROM turns)",
-  );
+  db.run("DELETE FROM search WHERE rowid NOT IN (SELECT doc FROM turns)");
+  deleteUnusedPaths(db);
 }
 
 export const NEVER_LIST_KEY = "never-record";
@@ -71,7 +76,7 @@ export function copyInto(db: Db, file: string): void {
 /** The sessions that copied text from this one: they hold one of its turns, or say so. */
 export function sessionsCopying(db: Db, session: number): number[] {
   return db.column(
-    `SELECT parts.session FROM turns JOIN parts ON parts.turn = fingerprint WHERE turns.session = ?
+    `SELECT drafts.session FROM turns JOIN drafts ON drafts.turn = fingerprint WHERE turns.session = ?
      UNION SELECT session FROM links WHERE alias = ? || (SELECT session_id FROM sessions WHERE id = ?)`,
     ...[session, COPIED_FROM, session],
   );
@@ -82,19 +87,22 @@ export function sessionDependencies(db: Db): { session: number; needs: string }[
   return db.all("SELECT session, target AS needs FROM links WHERE alias GLOB ?", `${CONTINUES}*`);
 }
 
-export function deleteSessions(db: Db, sessions: readonly number[]): void {
-  db.write(() => {
-    const touched = nothingTouched();
-    for (const session of sessions) {
-      dropDerived(db, session, touched);
-      db.run("DELETE FROM chunks WHERE file IN (SELECT id FROM files WHERE session = ?)", session);
-      for (const table of ["files", "facts"]) db.run(`DELETE FROM ${table} WHERE session = ?`, session);
-    }
-    settle(db, touched);
-    for (const session of sessions) db.run("DELETE FROM sessions WHERE id = ?", session);
-    saveNeverList(db);
-  });
-  rewriteInventory(db, missingTranscripts(db));
+/** Deletes a session's bytes and observations, and the history's copies of its prompts that name no session. */
+export function deleteArchiveOf(db: Db, { id, started_at, ended_at }: SessionRow): void {
+  db.run("DELETE FROM chunks WHERE file IN (SELECT id FROM files WHERE session = ?)", id);
+  for (const table of ["files", "observations"]) db.run(`DELETE FROM ${table} WHERE session = ?`, id);
+  if (!started_at || !ended_at) return;
+  db.run(
+    "DELETE FROM observations WHERE kind = 'prompt' AND at BETWEEN ? AND ? AND key NOT IN (SELECT fingerprint FROM turns)",
+    ...[shiftedTime(started_at, -SAME_TEXT_MS), shiftedTime(ended_at, SAME_TEXT_MS)],
+  );
+}
+
+/** For sessions that have no turns and no archive any more. */
+export function deleteSessionRows(db: Db, sessions: readonly SessionRow[]): void {
+  for (const { id } of sessions) db.run("DELETE FROM sessions WHERE id = ?", id);
+  deleteUnusedPaths(db);
+  deleteUnusedProjects(db);
 }
 
 /**

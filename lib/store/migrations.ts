@@ -1,6 +1,7 @@
 import { PARSER_VERSION } from "../derive/batch.js";
 import type { Db } from "./db.js";
 
+/** As the latest step below spells it. */
 export const TOKENIZER = "porter unicode61 remove_diacritics 2";
 
 /** In order. A released step never changes: a correction is a new step. */
@@ -119,8 +120,77 @@ const MIGRATIONS: readonly string[] = [
   CREATE TABLE changes (name TEXT NOT NULL, doc INTEGER NOT NULL, PRIMARY KEY (name, doc)) WITHOUT ROWID;
 
   CREATE VIRTUAL TABLE search USING fts5 (
-    text, content = '', contentless_delete = 1, tokenize = '${TOKENIZER}'
+    text, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
   );
+  `,
+  // Only names and derived tables change here, so it is quick. The rebuild that follows fills them in.
+  `
+  ALTER TABLE facts RENAME TO observations;
+  ALTER TABLE observations DROP COLUMN turn;
+  ALTER TABLE outsiders RENAME TO skipped_files;
+  ALTER TABLE files RENAME COLUMN seal TO tail_crc;
+  ALTER TABLE files ADD COLUMN project_id INTEGER;
+  ALTER TABLE files ADD COLUMN journalled TEXT NOT NULL DEFAULT '{}';
+
+  -- Elsewhere a column named project repeats the folder of one of these rows. Several rows can share a folder.
+  CREATE TABLE projects (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    folder TEXT NOT NULL,
+    former TEXT NOT NULL DEFAULT '[]',
+    marker TEXT,
+    first_commit TEXT
+  );
+  CREATE INDEX projects_by_folder ON projects (folder);
+  INSERT INTO projects (folder)
+    SELECT project FROM files WHERE project NOT NULL UNION SELECT project FROM sessions WHERE project NOT NULL;
+  UPDATE files SET project_id = (SELECT id FROM projects WHERE folder = files.project);
+
+  DROP TABLE parts;
+  DROP TABLE changes;
+  DELETE FROM links;
+  UPDATE meta SET value = 0 WHERE key = 'parser';
+  ALTER TABLE turns ADD COLUMN project_id INTEGER;
+  ALTER TABLE turns ADD COLUMN checkout TEXT;
+
+  CREATE TABLE drafts (
+    id INTEGER PRIMARY KEY,
+    session INTEGER NOT NULL,
+    file INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    turn TEXT,
+    unlinked INTEGER NOT NULL,
+    started_at TEXT,
+    start INTEGER NOT NULL,
+    end INTEGER NOT NULL,
+    has_plans INTEGER NOT NULL,
+    data BLOB NOT NULL
+  );
+  CREATE UNIQUE INDEX drafts_by_file ON drafts (file, key);
+  CREATE INDEX drafts_by_turn ON drafts (turn);
+  CREATE INDEX drafts_by_session ON drafts (session, unlinked, started_at);
+
+  -- The turn of each ending that a hook observed. It is null until the transcript has that turn.
+  CREATE TABLE endings (session INTEGER NOT NULL, key TEXT NOT NULL, turn TEXT, PRIMARY KEY (session, key)) WITHOUT ROWID;
+  CREATE INDEX endings_by_turn ON endings (turn, session);
+
+  -- A path from the root of its project's checkout. Outside that, the project is 0 and the path is absolute.
+  CREATE TABLE paths (
+    id INTEGER PRIMARY KEY,
+    project_id INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    name TEXT NOT NULL,
+    UNIQUE (project_id, path)
+  );
+  CREATE INDEX paths_by_name ON paths (name);
+
+  -- Which turns read or changed a path. The operations themselves are read from the archive.
+  CREATE TABLE file_operations (
+    path INTEGER NOT NULL,
+    doc INTEGER NOT NULL,
+    changes INTEGER NOT NULL,
+    PRIMARY KEY (path, doc)
+  ) WITHOUT ROWID;
+  CREATE INDEX file_operations_by_turn ON file_operations (doc);
   `,
 ];
 

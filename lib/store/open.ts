@@ -3,9 +3,9 @@ import path from "node:path";
 import Sqlite from "better-sqlite3";
 import { PARSER_VERSION } from "../derive/batch.js";
 import { homeFolder, inHome } from "../home/places.js";
-import { ADDON_FILE, BUILD_FOLDER } from "../system/build.js";
-import { errorCode, errorMessage } from "../system/errors.js";
-import { makePrivateFolder, PRIVATE_FILE, PRIVATE_FOLDER } from "../system/files.js";
+import { ADDON_FILE, BUILD_FOLDER } from "../platform/build.js";
+import { makePrivateFolder, PRIVATE_FILE, PRIVATE_FOLDER } from "../platform/files.js";
+import { errorCode, errorMessage } from "../util/errors.js";
 import { Db } from "./db.js";
 import { keepInventory, noticeEmptiedStore } from "./inventory.js";
 import { migrate, parserVersion, SCHEMA_VERSION, schemaVersion } from "./migrations.js";
@@ -15,23 +15,23 @@ import { PAGE_BYTES } from "./pages.js";
 const CACHE_KIB = 4096;
 
 /** Why SQLite cannot take a write. `outdated` needs a migration or a rebuild, which no hook does. */
-export type Trouble = "forced" | "addon" | "busy" | "readonly" | "full" | "damaged" | "newer" | "outdated";
+export type StoreErrorKind = "forced" | "addon" | "busy" | "readonly" | "full" | "damaged" | "newer" | "outdated";
 
 export class StoreError extends Error {
-  readonly trouble: Trouble;
+  readonly kind: StoreErrorKind;
 
-  constructor(trouble: Trouble) {
-    super(explain(trouble));
-    this.trouble = trouble;
+  constructor(kind: StoreErrorKind) {
+    super(explain(kind));
+    this.kind = kind;
   }
 
   /** The others pass without anyone's help, and the fallback covers them meanwhile. */
   get needsCure(): boolean {
-    return !["busy", "outdated", "forced"].includes(this.trouble);
+    return !["busy", "outdated", "forced"].includes(this.kind);
   }
 }
 
-function explain(trouble: Trouble): string {
+function explain(kind: StoreErrorKind): string {
   const store = inHome("store");
   return {
     forced: "SESSION_RECORDER_STORE=json is set.",
@@ -42,7 +42,7 @@ function explain(trouble: Trouble): string {
     damaged: `${store} is damaged. Run "session-recorder doctor --fix".`,
     newer: `${store} was written by a newer version of session-recorder, and is left untouched. Upgrade to open it.`,
     outdated: `${store} awaits an upgrade. Any session-recorder command does it.`,
-  }[trouble];
+  }[kind];
 }
 
 /** Damage that SQLite reports as a plain error. */
@@ -64,7 +64,7 @@ export function unlessDamaged<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (asStoreError(error)?.trouble === "damaged") return undefined;
+    if (asStoreError(error)?.kind === "damaged") return undefined;
     throw error;
   }
 }
@@ -154,7 +154,7 @@ function create(db: Db, waitMs: number): void {
       db.exec(`PRAGMA page_size = ${PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL`);
       break;
     } catch (error) {
-      if (asStoreError(error)?.trouble !== "busy" || Date.now() > deadline) throw error;
+      if (asStoreError(error)?.kind !== "busy" || Date.now() > deadline) throw error;
     }
   }
   migrate(db);

@@ -1,7 +1,7 @@
 // Reads an SQLite file page by page without SQLite, as https://sqlite.org/fileformat2.html describes it.
 // Never use it on a file that this process has open in SQLite: closing a descriptor drops the process's locks.
 import fs from "node:fs";
-import { unlessMissing } from "../system/files.js";
+import { unlessMissing } from "../platform/files.js";
 
 /** Every store has this page size, so it is known even when the header is gone. */
 export const PAGE_BYTES = 8192;

@@ -1,16 +1,9 @@
 // Reading turns and sessions.
-import { commandAlias } from "../harness/events.js";
-import type { Status, Turn } from "../turn.js";
-import type { Db, Value } from "./db.js";
-import { fileNameOf } from "./settle.js";
 
-/** What a command covers. An absent field does not narrow it. Times are ISO 8601; `until` is exclusive. */
-export interface Scope {
-  project?: string;
-  harness?: string;
-  since?: string;
-  until?: string;
-}
+import { commandAlias } from "../model/events.js";
+import type { Scope } from "../model/scope.js";
+import type { RawTurn, Status } from "../model/turn.js";
+import type { Db, Value } from "./db.js";
 
 export interface SessionRow {
   id: number;
@@ -26,10 +19,10 @@ const TURN_COLUMNS = `fingerprint, harness, session_id, project, cwd, branch, mo
   response, summary, tools, files, files_read, commands, status, usage, prompt_only`;
 const JSON_COLUMNS = ["followups", "tools", "files", "files_read", "commands", "usage"];
 
-function turnsWhere(db: Db, clauses: string, ...values: Value[]): Turn[] {
+function turnsWhere(db: Db, clauses: string, ...values: Value[]): RawTurn[] {
   return db.all<Record<string, unknown>>(`SELECT ${TURN_COLUMNS} FROM turns ${clauses}`, ...values).map((row) => {
     for (const column of JSON_COLUMNS) row[column] = JSON.parse(row[column] as string);
-    return { ...row, prompt_only: row.prompt_only === 1 } as Turn;
+    return { ...row, prompt_only: row.prompt_only === 1 } as RawTurn;
   });
 }
 
@@ -51,20 +44,20 @@ export function turnsIn({ project, harness, since, until }: Scope): Condition {
 }
 
 /** Oldest first. */
-export function latestTurns(db: Db, scope: Scope, limit: number): Turn[] {
+export function latestTurns(db: Db, scope: Scope, limit: number): RawTurn[] {
   const [where, ...values] = turnsIn(scope);
   return turnsWhere(db, `WHERE ${where} ORDER BY started_at DESC, doc DESC LIMIT ?`, ...values, limit).reverse();
 }
 
-export function turnsOfSession(db: Db, session: number, offset = 0, limit = -1): Turn[] {
+export function turnsOfSession(db: Db, session: number, offset = 0, limit = -1): RawTurn[] {
   return turnsWhere(db, "WHERE session = ? ORDER BY started_at, doc LIMIT ? OFFSET ?", session, limit, offset);
 }
 
-export function turnByFingerprint(db: Db, fingerprint: string): Turn | undefined {
+export function turnByFingerprint(db: Db, fingerprint: string): RawTurn | undefined {
   return turnsWhere(db, "WHERE fingerprint = ?", fingerprint)[0];
 }
 
-export function turnByDoc(db: Db, doc: number): Turn | undefined {
+export function turnByDoc(db: Db, doc: number): RawTurn | undefined {
   return turnsWhere(db, "WHERE doc = ?", doc)[0];
 }
 
@@ -77,21 +70,27 @@ export function foldersOfTurns(db: Db, session: number): (string | null)[] {
   return db.column("SELECT cwd FROM turns WHERE session = ? ORDER BY started_at, doc", session);
 }
 
-export interface Change {
-  doc: number;
-  session: number;
-  path: string;
+/** What was asked in a project's turns that began in a period and come from a transcript. */
+export function requestsBetween(
+  db: Db,
+  project: string | null,
+  since: string,
+  until: string,
+): Pick<RawTurn, "started_at" | "request" | "followups">[] {
+  const sql =
+    "SELECT started_at, request, followups FROM turns WHERE started_at BETWEEN ? AND ? AND project IS ? AND NOT prompt_only";
+  return db
+    .all<{ started_at: string; request: string; followups: string }>(sql, since, until, project)
+    .map((row) => ({ ...row, followups: JSON.parse(row.followups) }));
 }
 
-/** Each time that a turn changed a file whose path ends in `name`, newest first. */
-export function changesOfName(db: Db, name: string, scope: Scope): Change[] {
-  const [where, ...values] = turnsIn(scope);
-  const sql = `SELECT doc, session, value AS path FROM changes JOIN turns USING (doc), json_each(files)
-    WHERE name = ? AND substr(value, -length(?)) = ? AND ${where} ORDER BY started_at DESC, doc DESC`;
-  return db.all(sql, fileNameOf(name), name, name, ...values);
+export function whereTurnRan(db: Db, fingerprint: string): Pick<RawTurn, "project" | "cwd"> {
+  return db.get("SELECT project, cwd FROM turns WHERE fingerprint = ?", fingerprint) ?? { project: null, cwd: null };
 }
 
-export function countTurns(db: Db, scope: Scope): { turns: number; projects: number; sessions: number } {
+export type Counts = Record<"turns" | "projects" | "sessions", number>;
+
+export function countTurns(db: Db, scope: Scope): Counts {
   const [where, ...values] = turnsIn(scope);
   const sql = `SELECT count(*) AS turns, count(DISTINCT project) AS projects, count(DISTINCT session) AS sessions
     FROM turns WHERE ${where}`;
@@ -141,13 +140,14 @@ export function neighbouringSessionIds(db: Db, sessionId: string): string[] {
   return db.column<string | null>(sql, sessionId, sessionId).flatMap((id) => id ?? []);
 }
 
-/** A session's title (the harness's own, else the first request), and the paths of its transcripts. */
+/** A session's title (the harness's own, else the first request, else the first response), and the paths of its transcripts. */
 export function detailsOfSession(db: Db, session: number): { title: string; paths: string[] } {
   const row = db.get<{ title: string | null; paths: string }>(
     `SELECT coalesce(
-       (SELECT data ->> '$' FROM facts WHERE session = s AND kind = 'title'),
+       (SELECT data ->> '$' FROM observations WHERE session = s AND kind = 'title'),
        (SELECT title FROM files WHERE session = s AND title NOT NULL ORDER BY id DESC),
-       (SELECT request FROM turns WHERE session = s ORDER BY started_at, doc)) AS title,
+       (SELECT request FROM turns WHERE session = s AND request != '' ORDER BY started_at, doc),
+       (SELECT response FROM turns WHERE session = s AND response != '' ORDER BY started_at, doc)) AS title,
        (SELECT json_group_array(path) FROM files WHERE session = s AND current AND role = 'main') AS paths
      FROM (SELECT ? AS s)`,
     session,
@@ -182,10 +182,13 @@ export function projectsRecorded(db: Db): string[] {
   return db.column("SELECT DISTINCT project FROM sessions WHERE project NOT NULL AND turns > 0");
 }
 
-/** The files that some turns changed, the latest first. */
-export function filesChangedBy(db: Db, fingerprints: readonly string[]): string[] {
-  return db.column(
-    `SELECT file.value FROM json_each(?) AS wanted JOIN turns ON fingerprint = wanted.value, json_each(turns.files) AS file
+/** The files that some turns changed, the latest first, each with where its turn ran. */
+export function filesChangedBy(
+  db: Db,
+  fingerprints: readonly string[],
+): (Pick<RawTurn, "project" | "cwd"> & { path: string })[] {
+  return db.all(
+    `SELECT file.value AS path, project, cwd FROM json_each(?) AS wanted JOIN turns ON fingerprint = wanted.value, json_each(turns.files) AS file
      GROUP BY file.value ORDER BY max(wanted.key * 1000000 + file.key) DESC`,
     JSON.stringify(fingerprints),
   );

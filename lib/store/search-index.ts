@@ -1,8 +1,9 @@
-// Reads the full-text index term by term. No query is ever parsed as an expression, so none can be a syntax error.
+// Reads the full-text index term by term. A query's words reach FTS5 only quoted, so none can be a syntax error.
 import { indexText } from "../derive/index-text.js";
+import type { Scope } from "../model/scope.js";
 import type { Db } from "./db.js";
 import { TOKENIZER } from "./migrations.js";
-import { type Scope, turnsIn } from "./queries.js";
+import { turnsIn } from "./queries.js";
 
 /** An occurrence is one number: the document times this, plus the word's position in it. */
 export const POSITIONS_PER_DOC = 2 ** 26;
@@ -13,7 +14,10 @@ export type Doc = [doc: number, group: number, length: number, startedAt: string
 const PAST_EVERY_CHARACTER = "\u{10ffff}";
 const prepared = new WeakSet<Db>();
 
-/** Temporary tables, in memory: they expose the index's words, and run the index's own tokenizer on a query. Not in a transaction. */
+/**
+ * Makes temporary tables that list the index's words and run its tokenizer on a query. Call it outside a transaction,
+ * where SQLite lets them be kept in memory.
+ */
 export function prepareForSearch(db: Db): void {
   if (prepared.has(db)) return;
   db.exec(`PRAGMA temp_store = MEMORY;

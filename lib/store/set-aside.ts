@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { raiseAlarm } from "../home/health.js";
 import { inHome } from "../home/places.js";
-import { entriesOf, filesUnder, writeAtomically } from "../system/files.js";
+import { entriesOf, filesUnder, writeAtomically } from "../platform/files.js";
 
 const STORE_FILES = ["-shm", "-wal", ""];
 

@@ -1,14 +1,10 @@
 // Sums over the store, for `stats` and `doctor`.
-import type { Usage } from "../turn.js";
+
+import type { Scope } from "../model/scope.js";
+import type { Tally, Usage } from "../model/turn.js";
 import { HOLE_CODEC } from "./chunk.js";
 import type { Db } from "./db.js";
-import { type Scope, type SessionRow, turnsIn } from "./queries.js";
-
-export interface Tally {
-  name: string;
-  /** Turns. */
-  count: number;
-}
+import { type SessionRow, turnsIn } from "./queries.js";
 
 const TOKEN_FIELDS = ["input", "output", "cache_read", "cache_write"];
 const sumsOf = (column: string): string =>
@@ -53,7 +49,7 @@ export function transcriptPaths(db: Db): { session: number; path: string }[] {
 /** Sessions that have a hole, or a turn that was kept when its bytes were lost. */
 export function sessionsWithDamage(db: Db): SessionRow[] {
   return db.all(
-    `SELECT * FROM sessions WHERE id IN (SELECT session FROM facts WHERE kind = 'turn')
+    `SELECT * FROM sessions WHERE id IN (SELECT session FROM observations WHERE kind = 'turn')
        OR id IN (SELECT session FROM files WHERE id IN (SELECT file FROM chunks WHERE codec = ?)) ORDER BY id`,
     HOLE_CODEC,
   );

@@ -2,13 +2,13 @@
 import { archivedPieces } from "./archive.js";
 import { unpackText } from "./chunk.js";
 import type { Db } from "./db.js";
+import { sourcesOf } from "./drafts.js";
 import { allFiles, type StoredFile } from "./files.js";
 import { asStoreError } from "./open.js";
-import { sourcesOf } from "./parts.js";
 
 /** A run of NULs this long in a turn's text is a zeroed sector, unless the transcript has it too. */
 const ZEROED_BYTES = 500;
-const PARTS_AT_ONCE = 256;
+const DRAFTS_AT_ONCE = 256;
 
 /** SQLite's first complaint about the file, if it has one. */
 export function structuralFault(db: Db): string | undefined {
@@ -16,15 +16,15 @@ export function structuralFault(db: Db): string | undefined {
     const verdict = db.value<string>("PRAGMA integrity_check(1)");
     return verdict === "ok" ? undefined : verdict;
   } catch (error) {
-    if (asStoreError(error)?.trouble !== "damaged") throw error;
+    if (asStoreError(error)?.kind !== "damaged") throw error;
     return "its structure cannot be read";
   }
 }
 
-/** Damage inside a fact, a turn or a part, if there is any. */
+/** Damage inside an observation, a turn or a draft, if there is any. */
 export function faultInRows(db: Db): string | undefined {
-  if (db.get("SELECT 1 FROM facts WHERE NOT json_valid(data)")) return "a fact cannot be read";
-  if (!arePartsReadable(db)) return "a part of a turn cannot be read";
+  if (db.get("SELECT 1 FROM observations WHERE NOT json_valid(data)")) return "an observation cannot be read";
+  if (!areDraftsReadable(db)) return "a draft of a turn cannot be read";
   const lists = ["followups", "tools", "files", "files_read", "commands", "usage", "usage_by_model"];
   const zeroed = db.column<string>(
     "SELECT fingerprint FROM turns WHERE instr(CAST(request AS BLOB), zeroblob(?)) OR instr(CAST(response AS BLOB), zeroblob(?))",
@@ -36,12 +36,12 @@ export function faultInRows(db: Db): string | undefined {
   return isDamaged ? "a turn cannot be read" : undefined;
 }
 
-function arePartsReadable(db: Db): boolean {
+function areDraftsReadable(db: Db): boolean {
   for (let last = 0; ; ) {
-    const sql = "SELECT id, data FROM parts WHERE id > ? ORDER BY id LIMIT ?";
-    const parts = db.all<{ id: number; data: Uint8Array }>(sql, last, PARTS_AT_ONCE);
-    if (parts.length === 0) return true;
-    for (const { id, data } of parts) {
+    const sql = "SELECT id, data FROM drafts WHERE id > ? ORDER BY id LIMIT ?";
+    const drafts = db.all<{ id: number; data: Uint8Array }>(sql, last, DRAFTS_AT_ONCE);
+    if (drafts.length === 0) return true;
+    for (const { id, data } of drafts) {
       last = id;
       try {
         JSON.parse(unpackText(data));
@@ -63,5 +63,5 @@ export async function damagedFiles(db: Db): Promise<StoredFile[]> {
 
 /** Whether a database is a store at all. */
 export function hasArchive(db: Db): boolean {
-  return db.value("SELECT count(*) FROM sqlite_schema WHERE name IN ('files', 'chunks', 'facts')") === 3;
+  return db.value("SELECT count(*) FROM sqlite_schema WHERE name IN ('files', 'chunks', 'sessions')") === 3;
 }

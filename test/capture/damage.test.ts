@@ -8,7 +8,7 @@ import { Transcript } from "../support/transcript.js";
 
 const skipped = (home) => home.query("SELECT sum(skipped) AS lines FROM files")[0].lines;
 
-test("fault 13: damaged lines are skipped and counted, and later turns are kept", () => {
+test("damaged lines are skipped and counted, and later turns are kept", () => {
   const home = new Home();
   const session = new Transcript(home).turn("one");
   session.raw(`${session.userLine("torn").slice(0, -9)}\n${"\0".repeat(300)}\n[1, 2]\n`).turn("two");
@@ -16,7 +16,7 @@ test("fault 13: damaged lines are skipped and counted, and later turns are kept"
   expect([home.requests(), skipped(home)]).toEqual([["one", "two"], 3]);
 });
 
-test("fault 14: whole records are recovered from spliced lines, wherever the tear is", () => {
+test("whole records are recovered from spliced lines, wherever the tear is", () => {
   const home = new Home();
   const session = new Transcript(home);
   const torn = session.line({
@@ -30,7 +30,7 @@ test("fault 14: whole records are recovered from spliced lines, wherever the tea
   expect(skipped(home)).toBe(cuts.length + 1);
 });
 
-test("fault 15: an unfinished last line is archived, waits, and is stored once", () => {
+test("an unfinished last line is archived, waits, and is stored once", () => {
   const home = new Home();
   const session = new Transcript(home).turn("one");
   const line = Buffer.from(session.userLine("café"));
@@ -44,7 +44,7 @@ test("fault 15: an unfinished last line is archived, waits, and is stored once",
   expect([home.capture().requests(), skipped(home)]).toEqual([["one", "café"], 0]);
 });
 
-test("fault 16: a line of megabytes is parsed, and one past the limit is archived and counted", () => {
+test("a line of megabytes is parsed, and one past the limit is archived and counted", () => {
   const home = new Home();
   const image = (megabytes) => ({ type: "image", source: { data: "A".repeat(megabytes * 2 ** 20) } });
   const session = new Transcript(home)
@@ -58,7 +58,7 @@ test("fault 16: a line of megabytes is parsed, and one past the limit is archive
   expect(fs.readFileSync(session.file).equals(bytes)).toBe(true);
 });
 
-test("fault 17: lone surrogates, line separators and NULs are stored, found and exported", () => {
+test("lone surrogates, line separators and NULs are stored, found and exported", () => {
   const home = new Home();
   const session = new Transcript(home).turn("odd \udcb2 wombat\u2028next\0end", "\ud83d half");
   expect(home.capture().json("lookup", "-t", "wombat")).toMatchObject([
@@ -76,7 +76,7 @@ test("a byte order mark, CRLF and blank lines change nothing", () => {
   expect(skipped(home)).toBe(0);
 });
 
-test("faults 23 and 27: growth is added, and a run with no change adds nothing", () => {
+test("growth is added, and a run with no change adds nothing", () => {
   const home = new Home().install();
   const session = new Transcript(home).turn("one");
   home.fire(session.payload("SessionEnd"));
@@ -92,7 +92,7 @@ test("faults 23 and 27: growth is added, and a run with no change adds nothing",
 });
 
 test.each(["original", "fork"])(
-  "fault 24: a copied turn counts once, under its first session, with the %s read first",
+  "a copied turn counts once, under its first session, with the %s read first",
   (first) => {
     const home = new Home();
     const original = new Transcript(home).turn("shared");
@@ -105,7 +105,7 @@ test.each(["original", "fork"])(
   },
 );
 
-test("fault 24: a transcript that moves is archived once, under its new path", () => {
+test("a transcript that moves is archived once, under its new path", () => {
   const home = new Home();
   const session = new Transcript(home).turn("one");
   home.capture();
@@ -116,7 +116,7 @@ test("fault 24: a transcript that moves is archived once, under its new path", (
   expect(home.json("sessions")).toMatchObject([{ turns: 2, on_disk: true }]);
 });
 
-test("fault 25: two files of one name keep their own turns and bytes", () => {
+test("two files of one name keep their own turns and bytes", () => {
   const home = new Home();
   const a = new Transcript(home, { cwd: "/a" }).turn("in a");
   const b = new Transcript(home, { cwd: "/b", id: a.id, at: a.at }).turn("in b");

@@ -3,12 +3,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { rebuildInParallel } from "../../lib/capture/parallel.js";
-import { fix } from "../../lib/doctor/fix.js";
-import { checkStore } from "../../lib/doctor/store-checks.js";
 import { homeFolder } from "../../lib/home/places.js";
+import { fix } from "../../lib/setup/doctor/fix.js";
+import { checkStore } from "../../lib/setup/doctor/store-checks.js";
 import { latestTurns } from "../../lib/store/queries.js";
 import { ROOT, write } from "../support/files.js";
-import { backfillInProcess, inScratchHome, withSink } from "../support/in-process.js";
+import { backfillInProcess, inScratchHome, withWriter } from "../support/in-process.js";
 import { scenario } from "../support/scenarios.js";
 import { IS_FULL } from "./world.js";
 
@@ -38,18 +38,21 @@ test.each(scenarios)("%s, %s: every turn reads as before, whichever chunk is los
       await backfillInProcess(() => {});
     }
     for (const file of files.keys()) fs.rmSync(path.join(dir, file));
-    const [turns, chunks] = await withSink(({ db }) => [turnsIn(db), db.all("SELECT rowid, file, start FROM chunks")]);
+    const [turns, chunks] = await withWriter(({ db }) => [
+      turnsIn(db),
+      db.all("SELECT rowid, file, start FROM chunks"),
+    ]);
     expect(Object.keys(turns)).not.toEqual([]);
     const saved = path.join(dir, "saved");
     fs.renameSync(homeFolder(), saved);
     for (const { rowid, file, start } of chunks) {
       fs.rmSync(homeFolder(), { recursive: true, force: true });
       fs.cpSync(saved, homeFolder(), { recursive: true });
-      await withSink(({ db }) => db.run("UPDATE chunks SET data = zeroblob(9) WHERE rowid = ?", rowid));
-      const { lost } = await fix(await withSink(checkStore));
+      await withWriter(({ db }) => db.run("UPDATE chunks SET data = zeroblob(9) WHERE rowid = ?", rowid));
+      const { lost } = await fix(await withWriter(checkStore));
       const label = `file ${file}, from byte ${start}`;
       expect(lost, label).toHaveLength(1);
-      await withSink(async ({ db }) => {
+      await withWriter(async ({ db }) => {
         expect(turnsIn(db), label).toEqual(turns);
         await rebuildInParallel(db);
         expect(turnsIn(db), `${label}, rebuilt`).toEqual(turns);

@@ -15,7 +15,7 @@ function onSmallDisk() {
   execFileSync("mount", ["-t", "tmpfs", "-o", "size=20m,mode=700", "tmpfs", world.store]);
   onTestFinished(() => execFileSync("umount", ["--lazy", world.store]));
   fs.cpSync(world.path("moved"), world.store, { recursive: true });
-  world.sessions = world.writer.fill(1e6, 20_000);
+  world.sessions = [1, 2].flatMap(() => world.writer.fill(5e5, 20_000));
   return {
     world: world.capture(),
     remount: (options) => execFileSync("mount", ["-o", `remount,${options}`, world.store]),
@@ -96,7 +96,7 @@ test.runIf(IS_FULL)("a 100 MB line costs only itself", { timeout: 600_000 }, () 
 });
 
 test.runIf(IS_FULL)(
-  "fault 16: a 1 GB transcript is recorded, searched and restored under a 512 MB cap",
+  "a 1 GB transcript is recorded, searched and restored under a 512 MB cap",
   { timeout: 900_000 },
   () => {
     const world = new World(1);

@@ -1,9 +1,9 @@
 // Feeds mutated fixtures through capture and everything that reads a turn. FUZZ_SECONDS=600 is the long form.
 import path from "node:path";
 import { expect, test } from "vitest";
-import { briefOf } from "../../lib/recall/brief.js";
-import { handoffOf } from "../../lib/recall/handoff.js";
-import { TimelineReader } from "../../lib/recall/timeline.js";
+import { Recordings } from "../../lib/read/recordings.js";
+import { briefOf } from "../../lib/rescue/brief.js";
+import { handoffOf } from "../../lib/rescue/gather.js";
 import { archivedSource } from "../../lib/store/archive.js";
 import { fileAt } from "../../lib/store/files.js";
 import { latestTurns, sessionsIn } from "../../lib/store/queries.js";
@@ -95,8 +95,8 @@ test("mutated transcripts never crash or hang the recorder, and the archive give
           const file = fileAt(db, path.join(dir, name));
           expect(archivedSource(db, file).read(0, file.size).equals(bytes)).toBe(true);
         }
-        for (const turn of latestTurns(db, {}, 100)) await new TimelineReader(db).read(turn.fingerprint);
-        for (const row of sessionsIn(db, {})) briefOf(await handoffOf(db, row, undefined));
+        for (const turn of latestTurns(db, {}, 100)) await new Recordings(db).timeline(turn.fingerprint);
+        for (const row of sessionsIn(db, {})) briefOf(await handoffOf(new Recordings(db), row, undefined));
       });
     }).catch((error) => {
       throw new Error(`run ${runs} of seed ${SEED}`, { cause: error });

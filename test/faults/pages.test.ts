@@ -2,15 +2,16 @@
 import fs from "node:fs";
 import path from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { fix } from "../../lib/doctor/fix.js";
-import { checkStore } from "../../lib/doctor/store-checks.js";
+import { Recordings } from "../../lib/read/recordings.js";
 import { restore } from "../../lib/retention/restore.js";
+import { fix } from "../../lib/setup/doctor/fix.js";
+import { checkStore } from "../../lib/setup/doctor/store-checks.js";
 import { PAGE_BYTES } from "../../lib/store/pages.js";
-import { latestTurns, sessionsIn } from "../../lib/store/queries.js";
+import { latestTurns } from "../../lib/store/queries.js";
 import { noise } from "../store/damaging.js";
 import { seeded, snapshot, write } from "../support/files.js";
 import { Home } from "../support/home.js";
-import { withSink } from "../support/in-process.js";
+import { withWriter } from "../support/in-process.js";
 import { daysAgo, Transcript } from "../support/transcript.js";
 import { IS_FULL, SEED } from "./world.js";
 
@@ -43,10 +44,10 @@ function writeSession(index) {
 
 /** The store's turns, the files that it gives back, and the sessions whose restore reports a problem. */
 function readBack() {
-  return withSink(async ({ db }) => {
+  return withWriter(async ({ db }) => {
     const out = path.join(home.top, "out");
     fs.rmSync(out, { recursive: true, force: true });
-    const results = await restore(db, sessionsIn(db, {}), out);
+    const results = await restore(new Recordings(db), {}, out);
     const refused = results.filter((it) => it.problems.length > 0).map((it) => it.row.session_id);
     return { turns: latestTurns(db, {}, 1e6), files: snapshot(out), refused };
   });
@@ -83,9 +84,9 @@ async function afterDamage(label, damage) {
   const bytes = Buffer.from(sound.bytes);
   damage(bytes);
   fs.writeFileSync(home.db, bytes);
-  const { lost, done, namelessFiles } = await fix(await withSink(checkStore));
+  const { lost, done, namelessFiles } = await fix(await withWriter(checkStore));
   const state = await readBack();
-  const problems = (await withSink(checkStore)).filter((finding) => finding.level === "problem");
+  const problems = (await withWriter(checkStore)).filter((finding) => finding.level === "problem");
   expect(problems, `${label}: ${done}`).toEqual([]);
   for (const [name, text] of Object.entries(sound.files)) {
     if (name in state.files) expect(state.files[name] === text, `${label}: ${name} differs`).toBe(true);

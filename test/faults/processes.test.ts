@@ -27,7 +27,7 @@ async function killRepeatedly(world, prepare, check) {
   }
 }
 
-test("fault 26: 32 hooks at once during a backfill lose and double nothing", TIMEOUT, async () => {
+test("32 hooks at once during a backfill lose and double nothing", TIMEOUT, async () => {
   const world = new World(IS_FULL ? 300 : 20);
   const backfill = world.start([world.bin, "capture", "--all-projects"]);
   const hooks = Array.from({ length: 32 }, (_, index) => world.startStopHook(world.grow(world.sessions[index % 8])));
@@ -46,7 +46,7 @@ test("32 hooks that all find no store create one between them", TIMEOUT, async (
   world.expectSound();
 });
 
-test("fault 6: kills during capture", TIMEOUT, async () => {
+test("kills during capture", TIMEOUT, async () => {
   const world = new World(0);
   const prepare = () => {
     world.sessions = [...world.sessions, ...world.writer.fill(IS_FULL ? 10e6 : 2e6, 20_000)];

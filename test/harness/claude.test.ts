@@ -32,7 +32,7 @@ test("a turn has every field of the contract", () => {
   });
 });
 
-test("fault 18: injected text opens no turn and is no title, and typed text beside it is kept", () => {
+test("injected text opens no turn and is no title, and typed text beside it is kept", () => {
   const home = new Home();
   new Transcript(home)
     .user([text("<ide_opened_file>a.ts is open</ide_opened_file>")])
@@ -55,7 +55,7 @@ test.each([
   ["an attachment", ["attachment"]],
   ["both", ["enqueue", "remove", "attachment"]],
   ["both, the attachment first", ["enqueue", "attachment", "remove"]],
-])("fault 19: a mid-turn message logged as %s is stored once, and can be found", (_, steps) => {
+])("a mid-turn message logged as %s is stored once, and can be found", (_, steps) => {
   const home = new Home();
   const session = new Transcript(home).user("Run the checks");
   const records = {
@@ -71,7 +71,7 @@ test.each([
   expect(home.capture().json("lookup", "-t", "zeppelin")).toMatchObject([{ followups: ["mind the zeppelin"] }]);
 });
 
-test("fault 20: a reply split over records keeps every block, and counts its usage once, at the final value", () => {
+test("a reply split over records keeps every block, and counts its usage once, at the final value", () => {
   const home = new Home();
   const usage = (output_tokens) => ({
     id: "msg_1",
@@ -86,28 +86,23 @@ test("fault 20: a reply split over records keeps every block, and counts its usa
   ]);
 });
 
-test.each(["inline", "flat", "folder"])(
-  "fault 21: a subagent's work in the %s layout counts for its turn",
-  (layout) => {
-    const home = new Home().install();
-    const session = new Transcript(home).turn("Hello").user("Delegate it").call("Task", { prompt: "Fix b" });
-    const { callId } = session;
-    const agent =
-      layout === "inline"
-        ? Object.assign(session, { common: { isSidechain: true } })
-        : session.agent("a1b2c3d", layout);
-    agent.user("Fix b").edit("/p/b.ts", "x", "y").say("The quokka is mended.");
-    session.common = {};
-    session
-      .user([{ type: "tool_result", tool_use_id: callId, content: "ok" }], { toolUseResult: { agentId: "a1b2c3d" } })
-      .say("Delegated.");
-    home.fire(session.payload("Stop"));
-    expect(home.stored("files")).toEqual(["[]", '["/p/b.ts"]']);
-    expect(home.json("lookup", "-t", "quokka")).toMatchObject([
-      { request: "Delegate it", response: "Delegated.", tools: ["Task", "Edit"] },
-    ]);
-  },
-);
+test.each(["inline", "flat", "folder"])("a subagent's work in the %s layout counts for its turn", (layout) => {
+  const home = new Home().install();
+  const session = new Transcript(home).turn("Hello").user("Delegate it").call("Task", { prompt: "Fix b" });
+  const { callId } = session;
+  const agent =
+    layout === "inline" ? Object.assign(session, { common: { isSidechain: true } }) : session.agent("a1b2c3d", layout);
+  agent.user("Fix b").edit("/p/b.ts", "x", "y").say("The quokka is mended.");
+  session.common = {};
+  session
+    .user([{ type: "tool_result", tool_use_id: callId, content: "ok" }], { toolUseResult: { agentId: "a1b2c3d" } })
+    .say("Delegated.");
+  home.fire(session.payload("Stop"));
+  expect(home.stored("files")).toEqual(["[]", '["/p/b.ts"]']);
+  expect(home.json("lookup", "-t", "quokka")).toMatchObject([
+    { request: "Delegate it", response: "Delegated.", tools: ["Task", "Edit"] },
+  ]);
+});
 
 test("a subagent that a kill left without a link belongs to the turn that was running, and a warm-up to none", () => {
   const home = new Home();
@@ -161,7 +156,7 @@ test("in older versions, a slash command is a turn only if the model gets it", (
   ]);
 });
 
-test("fault 22: projects that share a folder name stay apart", () => {
+test("projects that share a folder name stay apart", () => {
   const home = new Home();
   const projects = ["/a/my-app", "/a/my/app", "/a/my_app", "/a/购物", "/a/商店"];
   for (const cwd of projects) new Transcript(home, { cwd }).turn(`in ${cwd}`);

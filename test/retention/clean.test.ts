@@ -9,7 +9,7 @@ const APPLY = ["clean", "--apply", "--yes"];
 const old = (home, options) => new Transcript(home, { at: daysAgo(40), ...options }).turn("old work");
 const exists = (...sessions) => sessions.map((session) => fs.existsSync(session.file));
 
-test("fault 34: a preview changes nothing, and --apply needs a confirmation", () => {
+test("a preview changes nothing, and --apply needs a confirmation", () => {
   const home = new Home();
   const session = old(home);
   expect(home.run("clean")).toMatch(new RegExp(`${session.id} +39 d +1 +\\d+ B`));
@@ -20,7 +20,7 @@ test("fault 34: a preview changes nothing, and --apply needs a confirmation", ()
   expect([exists(session), home.stored()]).toEqual([[true], []]);
 });
 
-test("faults 34 and 35: a session goes with its side files, orphans too, and comes back byte for byte", () => {
+test("a session goes with its side files, orphans too, and comes back byte for byte", () => {
   const home = new Home();
   const [session, orphan] = [old(home), old(home)];
   for (const it of [session, orphan]) it.agent("a1", "folder").user("task").say("Done.");
@@ -37,7 +37,7 @@ test("faults 34 and 35: a session goes with its side files, orphans too, and com
   expect(Date.now() - fs.statSync(session.file).mtimeMs).toBeLessThan(60_000);
 });
 
-test("fault 33: age comes from the last record, not from the file's time", () => {
+test("age comes from the last record, not from the file's time", () => {
   const home = new Home();
   const [stale, recent] = [old(home), Object.assign(old(home), { at: daysAgo(2) }).turn("recent")];
   fs.utimesSync(recent.file, 1000, 1000);
@@ -86,13 +86,13 @@ test("nothing is deleted on the word of a damaged chunk, or while the fallback i
   expect([home.attempt(APPLY).status, exists(session)]).toEqual([1, [true]]);
 });
 
-test.each(["0", "-3", "0.5", "abc", "", "Infinity"])("fault 36: --days %j is refused", (days) => {
+test.each(["0", "-3", "0.5", "abc", "", "Infinity"])("--days %j is refused", (days) => {
   const home = new Home();
   const session = old(home);
   expect([home.attempt([...APPLY, "--days", days]).status, exists(session)]).toEqual([2, [true]]);
 });
 
-test("fault 31: an empty preview, and doctor, name the harness's own retention and what is at risk", () => {
+test("an empty preview, and doctor, name the harness's own retention and what is at risk", () => {
   const home = new Home();
   home.write(".claude/settings.json", '{"cleanupPeriodDays": 14}');
   expect(home.install().attempt(["clean"]).stderr).toContain("after 14 days (cleanupPeriodDays)");

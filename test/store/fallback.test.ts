@@ -15,7 +15,7 @@ function recording() {
   return { home, session };
 }
 
-test("fault 26: while the store is locked, hooks use the fallback, queries show it, and it merges back", () => {
+test("while the store is locked, hooks use the fallback, queries show it, and it merges back", () => {
   const { home, session } = recording();
   const unlock = home.lock();
   home.fire(session.turn("two ocelots").payload("Stop"));
@@ -30,7 +30,7 @@ test("fault 26: while the store is locked, hooks use the fallback, queries show 
   expect([home.fallbackFiles(), session.text()]).toEqual([[], bytes]);
 });
 
-test("fault 11: without the addon, recording and reading go on, and one message names the cure", () => {
+test("without the addon, recording and reading go on, and one message names the cure", () => {
   const home = new Home();
   const { bin } = home;
   copyOfPackage(home, { addon: false });
@@ -49,7 +49,7 @@ test("fault 11: without the addon, recording and reading go on, and one message 
   expect([home.stored(), home.fallbackFiles()]).toEqual([["before", "two ocelots"], []]);
 });
 
-test("fault 1: a store that is not a database is left as it is, and the fallback takes over", () => {
+test("a store that is not a database is left as it is, and the fallback takes over", () => {
   const { home, session } = recording();
   fs.writeFileSync(home.db, "garbage".repeat(5000));
   home.fire(session.turn("two").payload("Stop"));

@@ -76,7 +76,7 @@ test("a damaged transcript that is still on disk is archived afresh, and nothing
   flipBit(home, large);
   home.run("doctor", "--fix");
   expect(home.query("SELECT id FROM files")).toHaveLength(3);
-  expect([home.turns(), home.query("SELECT key FROM facts WHERE kind = 'turn'")]).toEqual([turns, []]);
+  expect([home.turns(), home.query("SELECT key FROM observations WHERE kind = 'turn'")]).toEqual([turns, []]);
   home.run("restore", large.delete().id);
   expect(large.text() === texts[1]).toBe(true);
 });
@@ -129,7 +129,7 @@ test("salvage reads the commits in the WAL, and no row that was deleted", () => 
   home.capture();
   // While this connection is open, nothing leaves the WAL.
   const db = new Sqlite(home.db);
-  for (const table of ["turns", "parts"]) db.exec(`DELETE FROM ${table}`);
+  for (const table of ["turns", "drafts"]) db.exec(`DELETE FROM ${table}`);
   db.prepare("DELETE FROM chunks WHERE file IN (SELECT id FROM files WHERE session_id = ?)").run(deleted.id);
   db.prepare("DELETE FROM files WHERE session_id = ?").run(deleted.id);
   deleted.delete();
@@ -139,7 +139,7 @@ test("salvage reads the commits in the WAL, and no row that was deleted", () => 
   db.close();
   fs.writeFileSync(other.db, fs.readFileSync(other.db).fill(0, 0, 4096));
   // The WAL may have a newer header, so a page that it does not have is damaged too.
-  zeroPages(other.db, ...pagesOf(home, "outsiders"));
+  zeroPages(other.db, ...pagesOf(home, "skipped_files"));
   other.run("doctor", "--fix");
   expect([filesIn(path.join(other.store, "damaged")).length > 0, other.requests()]).toEqual([true, ["one", "two"]]);
 });

@@ -6,6 +6,7 @@ import { describe, expect, test } from "vitest";
 import { parseLines, ROOT, snapshot } from "../support/files.js";
 import { HistoryWriter } from "../support/history.js";
 import { Home } from "../support/home.js";
+import { scenario } from "../support/scenarios.js";
 import { Transcript } from "../support/transcript.js";
 import { pagesOf, zeroPages } from "./damaging.js";
 
@@ -28,6 +29,29 @@ describe.each(fs.readdirSync(STORES))("a store written by version %s", (version)
     expect(home.json("lookup", "-t", "-a", "discount module").length).toBeGreaterThan(0);
     home.run("restore", "--all", "-a", "--to", "out");
     expect(snapshot(home.path("out"))).toEqual(JSON.parse(fixture("transcripts.json").toString()));
+  });
+
+  test("goes on refusing the session that it forgot", () => {
+    const home = scenario("claude", "tools").copyTo(opened());
+    expect(home.capture().turns()).toMatchObject(turns);
+  });
+
+  test("takes the turns of hooks that fire before and during its upgrade, and survives a kill at any point", async () => {
+    const home = opened();
+    const session = new Transcript(home);
+    for (let waitMs = 30; waitMs < 250; waitMs += 20) {
+      const upgrade = home.start([home.bin, "tail"]);
+      await Promise.all([
+        home.startStopHook(session.turn(`turn ${waitMs}`).payload("Stop")).exited,
+        sleep(waitMs).then(() => upgrade.kill("SIGKILL")),
+      ]);
+      await upgrade.exited;
+    }
+    session.delete();
+    const [own, earlier] = [true, false].map((isOwn) =>
+      home.turns().filter((turn) => (turn.session_id === session.id) === isOwn),
+    );
+    expect([own.length, earlier]).toMatchObject([11, turns]);
   });
 
   test.each(["sqlite_schema", "files", "sessions"])("is salvaged whole when its table %s is gone", (table) => {
@@ -80,7 +104,7 @@ test("after a change of parser, hooks use the fallback and the next command rebu
   expect(home.requests()).toEqual(["one", "two"]);
 });
 
-test("fault 32: turns and archive outlive their files, through a capture and a rebuild", () => {
+test("turns and archive outlive their files, through a capture and a rebuild", () => {
   const home = new Home();
   const session = new Transcript(home)
     .user("one ibex")

@@ -1,4 +1,4 @@
-// Makes histories of any size for each harness, by repeating a fixture's turns with new ids, words and tool output.
+// Makes histories of any size for each harness, by repeating a fixture's turns with ids, words and code from a seed.
 import fs from "node:fs";
 import path from "node:path";
 import { filesIn, ROOT, seeded, write } from "./files.js";
@@ -6,6 +6,18 @@ import { filesIn, ROOT, seeded, write } from "./files.js";
 const DAY_MS = 86_400_000;
 const PROJECTS = 20;
 const OUTPUT_CHARACTERS = 45_000;
+const VOCABULARY = 3000;
+const CODE_LINES = 30_000;
+const CODE_SHAPES = [
+  "const _ = await _(_, { _: _ });",
+  "if (!_._) return undefined;",
+  'import { _ } from "./_.js";',
+  "export function _(_: string, _: number): void {",
+  "for (const _ of _._) _.push(_);",
+  "// _ _ _ _ _ _ _.",
+  "return _;",
+  "}",
+];
 const ID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b(?:msg|toolu|call)_[0-9a-f]{16,}|\b\d{13}(?=_\d)/g;
 
 /** `header` counts the lines that a file has once. `output` is a text that only tool results hold. */
@@ -32,13 +44,20 @@ export class HistoryWriter {
     this.templateId = expected[0].session_id;
     this.spoken = expected.flatMap((turn) => [turn.request, turn.response]);
     this.turnsPerRound = expected.length;
-    this.code = textOf(path.join(ROOT, "lib"), /\.ts$/);
-    // The comments are prose, with words at their natural frequencies.
-    this.words = this.code
-      .match(/(?:\/\/|\/\*\*) .*/g)
-      .join(" ")
-      .toLowerCase()
-      .match(/[a-z]{2,}/g);
+    this.vocabulary = Array.from({ length: VOCABULARY }, (_, rank) =>
+      this.invent(1 + Math.floor(Math.log10(rank + 9))),
+    );
+    this.code = Array.from({ length: CODE_LINES }, () => this.codeLine()).join("\n");
+  }
+
+  /** As in any language, a word is about as rare as its rank is high. */
+  word() {
+    return this.vocabulary[Math.floor(VOCABULARY ** this.random()) - 1];
+  }
+
+  codeLine() {
+    const name = () => this.word() + (this.random() < 0.3 ? this.word().replace(/^./, (it) => it.toUpperCase()) : "");
+    return "  ".repeat(this.random() * 4) + this.pick(CODE_SHAPES).replaceAll("_", name);
   }
 
   pick(list) {
@@ -58,8 +77,7 @@ export class HistoryWriter {
   }
 
   prose(words) {
-    const word = (_, index) =>
-      (this.random() < 0.02 ? this.invent(3) : this.pick(this.words)) + (index % 14 === 13 ? "." : "");
+    const word = (_, index) => (this.random() < 0.02 ? this.invent(3) : this.word()) + (index % 14 === 13 ? "." : "");
     return Array.from({ length: words }, word).join(" ");
   }
 

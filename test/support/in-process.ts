@@ -4,12 +4,12 @@ import os from "node:os";
 import path from "node:path";
 import { everythingChanged } from "../../lib/capture/backfill.js";
 import { captureFiles } from "../../lib/capture/capture.js";
+import { recordSession } from "../../lib/capture/hook.js";
 import { mergeFallback } from "../../lib/capture/merge-fallback.js";
 import { Policy } from "../../lib/capture/policy.js";
-import { Sink } from "../../lib/capture/sink.js";
+import { Writer } from "../../lib/capture/writer.js";
 import { harnessNamed } from "../../lib/harness/index.js";
 import { knownRoots } from "../../lib/harness/roots.js";
-import { recordSession } from "../../lib/hook/record.js";
 
 /** Points this process at an empty home while `work` runs. */
 export async function inScratchHome(work) {
@@ -23,14 +23,14 @@ export async function inScratchHome(work) {
   }
 }
 
-export async function withSink(work, { fallback = false } = {}) {
+export async function withWriter(work, { fallback = false } = {}) {
   if (fallback) process.env.SESSION_RECORDER_STORE = "json";
-  const sink = new Sink({ waitMs: 1000 });
+  const writer = new Writer({ waitMs: 1000 });
   delete process.env.SESSION_RECORDER_STORE;
   try {
-    return await work(sink);
+    return await work(writer);
   } finally {
-    sink.close();
+    writer.close();
   }
 }
 
@@ -39,10 +39,10 @@ export function fireInProcess(harnessName, payload, options) {
   const fail = (message) => {
     throw new Error(message);
   };
-  return withSink(
-    (sink) =>
+  return withWriter(
+    (writer) =>
       recordSession(
-        { harness, call: harness.hookCall(payload), policy: new Policy(), sink, isRecorded: true, fail },
+        { harness, call: harness.setup.hookCall(payload), policy: new Policy(), writer, isRecorded: true, fail },
         "goes-on",
       ),
     options,
@@ -51,9 +51,9 @@ export function fireInProcess(harnessName, payload, options) {
 
 /** Merges the fallback, captures everything, and then calls `read` with the store. */
 export function backfillInProcess(read) {
-  return withSink(async (sink) => {
-    await mergeFallback(sink.db, new Policy());
-    await captureFiles(sink, new Policy(), everythingChanged(sink, knownRoots()));
-    return read(sink.db);
+  return withWriter(async (writer) => {
+    await mergeFallback(writer.db, new Policy());
+    await captureFiles(writer, new Policy(), everythingChanged(writer, knownRoots()));
+    return read(writer.db);
   });
 }

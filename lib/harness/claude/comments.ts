@@ -1,7 +1,7 @@
 // What a person says while the model works: a comment on approving or rejecting a call, an answer, or a side question.
-import { asList, asObject, asText, type Json } from "../../system/json.js";
-import { isPicked } from "../common.js";
-import type { GivenAnswer } from "../event-writer.js";
+import { asList, asObject, asText, type Json } from "../../util/json.js";
+import { isPicked } from "../shared/common.js";
+import type { GivenAnswer } from "../shared/event-writer.js";
 import { classifyText, isForeign, typedText } from "./prompt.js";
 
 const REJECTION =

@@ -1,7 +1,8 @@
 // What Claude Code's file tools do: as a call intends it, and as its result reports it.
-import { asCount, asList, asObject, asText, type Json } from "../../system/json.js";
-import { absolutePath } from "../common.js";
-import type { FileOperation } from "../file-operation.js";
+
+import type { FileOperation } from "../../model/file-operation.js";
+import { asCount, asList, asObject, asText, type Json } from "../../util/json.js";
+import { absolutePath } from "../shared/common.js";
 
 const LINE_NUMBER = /^ *\d+[\t→]/;
 

@@ -1,6 +1,6 @@
 // history.jsonl keeps what was typed in the terminal, and outlives the transcripts.
-import { asObject, asText, asTime, type Json } from "../../system/json.js";
-import type { Recollection } from "../harness.js";
+import { asObject, asText, asTime, type Json } from "../../util/json.js";
+import type { HistoryEntry } from "../harness.js";
 
 /** Built-in commands that never reach the model. The history does not tell them from a team's own. */
 const LOCAL_COMMANDS = new Set(
@@ -11,7 +11,7 @@ const LOCAL_COMMANDS = new Set(
   stats status tasks terminal-setup theme todos upgrade usage vim voice`.split(/\s+/),
 );
 
-export function readHistoryEntry(record: Json): Recollection | undefined {
+export function readHistoryEntry(record: Json): HistoryEntry | undefined {
   const pastes = asObject(record.pastedContents);
   const expand = (placeholder: string, id: string): string => asText(asObject(pastes[id]).content) || placeholder;
   const text = asText(record.display)

@@ -1,6 +1,6 @@
 // Tells what a person typed from everything else that Claude Code stores as a `user` record.
-import { asList, asObject, asText, type Json } from "../../system/json.js";
-import { textsOf } from "../common.js";
+import { asList, asObject, asText, type Json } from "../../util/json.js";
+import { textsOf } from "../shared/common.js";
 
 export type Prompt =
   | { kind: "request"; text: string }

@@ -1,7 +1,8 @@
 // Messages typed while the model works. One that the turn absorbs is logged as a queue removal, as a
 // `queued_command` attachment, or as both in either order. Only the attachment says who sent it.
-import type { Json } from "../../system/json.js";
-import type { TypedMessage } from "../events.js";
+
+import type { TypedMessage } from "../../model/events.js";
+import type { Json } from "../../util/json.js";
 import { classifyText, isForeign, typedText } from "./prompt.js";
 
 /** Bounds the saved state where a version logs only one of the two. */

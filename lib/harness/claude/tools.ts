@@ -1,7 +1,8 @@
 // What Claude Code's tool calls and results mean.
-import { asObject, asText, type Json } from "../../system/json.js";
-import { targetOf, textsOf, todoList } from "../common.js";
-import type { Call, Result, TurnEvent } from "../events.js";
+
+import type { Call, Result, TurnEvent } from "../../model/events.js";
+import { asObject, asText, type Json } from "../../util/json.js";
+import { targetOf, textsOf, todoList } from "../shared/common.js";
 import { intendedOperations, numberedText, reportedDiff, reportedOperations } from "./files.js";
 
 export const AGENT_TOOLS = ["Agent", "Task", "Workflow"];

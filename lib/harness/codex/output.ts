@@ -1,7 +1,8 @@
 // What the output of one of Codex's calls says: what was printed, and how it ended.
-import { asObject, asText, type Json, parseObject } from "../../system/json.js";
-import { textsOf } from "../common.js";
-import type { ToolOutcome } from "../events.js";
+
+import type { ToolOutcome } from "../../model/events.js";
+import { asObject, asText, type Json, parseObject } from "../../util/json.js";
+import { textsOf } from "../shared/common.js";
 
 /** The lines before a command's or a script's own output. */
 const HEADER =

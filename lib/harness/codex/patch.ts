@@ -1,7 +1,8 @@
 // Codex's changes to files: as the patch that the model wrote, and as Codex reports having applied it.
-import { asObject, asText } from "../../system/json.js";
-import { absolutePath } from "../common.js";
-import type { FileOperation } from "../file-operation.js";
+
+import type { FileOperation } from "../../model/file-operation.js";
+import { asObject, asText } from "../../util/json.js";
+import { absolutePath } from "../shared/common.js";
 
 const SECTION = /^\*\*\* (Add|Update|Delete) File: (.*)\r?\n?/gm;
 const MOVE = /^\*\*\* Move to: (.*)/;

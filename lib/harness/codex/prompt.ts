@@ -1,6 +1,7 @@
 // Tells what a person typed from what Codex and its apps put around it, or send in their name.
-import { asList, asObject, asText, parseObject } from "../../system/json.js";
-import type { Answer } from "../events.js";
+
+import type { Answer } from "../../model/events.js";
+import { asList, asObject, asText, parseObject } from "../../util/json.js";
 
 /** The editor extension and the desktop app put sections of context first, and the typed text below this line. */
 const REQUEST_MARKER = /^## My request(?: for Codex)?:[ \t]*\r?$/m;

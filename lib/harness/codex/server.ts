@@ -1,7 +1,7 @@
 // Codex's terminal UI hands its sessions to one background server, which keeps the environment of its first launch.
-import { realPath } from "../../system/files.js";
-import { callingProcess } from "../../system/process.js";
-import { argumentsOf, runningPrograms } from "../../system/programs.js";
+import { realPath } from "../../platform/files.js";
+import { callingProcess } from "../../platform/process.js";
+import { argumentsOf, runningPrograms } from "../../platform/programs.js";
 import type { SharedServer } from "../harness.js";
 
 const NOT_A_CLIENT = /^(?:app-server|mcp-server|exec|e|review|--no-daemon|--codex-run-.*)$/;

@@ -1,9 +1,10 @@
 // Codex's tool calls. One command can show in a call, in a script, in later calls that wait for it, and in an item.
-import { asList, asObject, asText, type Json, parseObject } from "../../system/json.js";
-import { absolutePath, isPicked, targetOf, todoList } from "../common.js";
-import type { EventWriter, GivenAnswer } from "../event-writer.js";
-import { agentKey, type Call, type Result, type ToolOutcome, type TurnEvent } from "../events.js";
-import { changedPaths, type FileOperation } from "../file-operation.js";
+
+import { agentKey, type Call, type Result, type ToolOutcome, type TurnEvent } from "../../model/events.js";
+import { changedPaths, type FileOperation } from "../../model/file-operation.js";
+import { asList, asObject, asText, type Json, parseObject } from "../../util/json.js";
+import { absolutePath, isPicked, targetOf, todoList } from "../shared/common.js";
+import type { EventWriter, GivenAnswer } from "../shared/event-writer.js";
 import { outputOf, processHandle, scriptHandle } from "./output.js";
 import { operationsInCommand, operationsInPatch, reportedOperations } from "./patch.js";
 import { readScript } from "./script.js";

@@ -1,9 +1,10 @@
 // What Gemini CLI's tool calls mean. One entry holds both the call and, once it has run, its result.
-import { asList, asObject, asText, type Json, parseObject } from "../../system/json.js";
-import { absolutePath, isPicked, targetOf, todoList } from "../common.js";
-import type { EventWriter, GivenAnswer } from "../event-writer.js";
-import type { Call, Result, ToolOutcome } from "../events.js";
-import type { FileOperation } from "../file-operation.js";
+
+import type { Call, Result, ToolOutcome } from "../../model/events.js";
+import type { FileOperation } from "../../model/file-operation.js";
+import { asList, asObject, asText, type Json, parseObject } from "../../util/json.js";
+import { absolutePath, isPicked, targetOf, todoList } from "../shared/common.js";
+import type { EventWriter, GivenAnswer } from "../shared/event-writer.js";
 
 const OUTCOMES: Record<string, ToolOutcome> = { success: "ok", error: "failed", cancelled: "refused" };
 const PLAN_FEEDBACK = /^Plan rejected\. User feedback: ([\s\S]*?)(?:\n\nThe plan is stored at[\s\S]*)?$/;

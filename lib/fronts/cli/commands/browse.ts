@@ -1,0 +1,178 @@
+// tail, sessions, show and stats.
+
+import { type Command, Option } from "commander";
+import prettyBytes from "pretty-bytes";
+import { SESSION_STATES, type SessionState, type Turn, type Usage } from "../../../model/turn.js";
+import type { Opener } from "../../../opener.js";
+import { shortPath } from "../../../platform/paths.js";
+import type { ShowOptions } from "../../../read/recordings.js";
+import type { Stats } from "../../../read/stats.js";
+import { mapTexts, stripControls } from "../../../util/controls.js";
+import { collect, firstOf } from "../../../util/lists.js";
+import { localTime } from "../../../util/local-time.js";
+import { counted, grouped } from "../../../util/text.js";
+import { type ScopeOptions, scopeOf, wholeNumber, withExamples, withId, withScope } from "../options.js";
+import { spaced, stateLabel, turnDigest, turnInFull } from "../render.js";
+import { block, color, columns, fit, hint, print, printEach, table } from "../terminal.js";
+
+const FOLLOW_INTERVAL_MS = 1000;
+/** How far back `--follow` looks for turns that are new or have changed. */
+const FOLLOWED_TURNS = 200;
+const DAYS_SHOWN = 14;
+
+async function runTail(opener: Opener, flags: ScopeOptions & { limit: number; follow?: boolean }): Promise<void> {
+  const scope = await scopeOf(flags);
+  const fresh = opener.keepFresh(scope, 0);
+  const recordings = await fresh();
+  const render = (turn: Turn): string => turnDigest(turn, !scope.project);
+  const count = await printEach(recordings.latestTurns(scope, flags.limit), flags, spaced(render));
+  if (count === 0) hint(recordings.whyEmpty(scope) ?? "");
+  if (!flags.follow) return;
+  // A turn is printed when it begins, and again when it ends.
+  const stateOf = (turn: Turn): string =>
+    `${turn.fingerprint} ${turn.status} ${turn.status === "open" ? "" : turn.summary}`;
+  let seen = new Set([...recordings.latestTurns(scope, FOLLOWED_TURNS)].map(stateOf));
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, FOLLOW_INTERVAL_MS));
+    const turns = [...(await fresh()).latestTurns(scope, FOLLOWED_TURNS)];
+    await printEach(
+      turns.filter((turn) => !seen.has(stateOf(turn))),
+      flags,
+      (turn) => `\n${render(turn)}`,
+    );
+    seen = new Set(turns.map(stateOf));
+  }
+}
+
+async function runSessions(
+  opener: Opener,
+  flags: ScopeOptions & { state?: SessionState; without?: string; limit?: number },
+): Promise<void> {
+  const scope = await scopeOf(flags);
+  const recordings = await opener.read(scope);
+  const sessions = await collect(firstOf(recordings.sessions(scope, flags), flags.limit));
+  if (sessions.length === 0) return hint(recordings.whyEmpty(scope) ?? "No session passes --state or --without.");
+  if (flags.json) return void (await printEach(sessions, flags, String));
+  const isWide = columns >= 100;
+  const rows = mapTexts(sessions, stripControls).map((session) => [
+    color.cyan(recordings.shortId(session.session_id)),
+    localTime(session.ended_at),
+    grouped(session.turns),
+    `${stateLabel(session.state)}${session.on_disk ? "" : "*"}`,
+    ...(isWide ? [session.harness] : []),
+    ...(scope.project ? [] : [fit(session.project?.split(/[\\/]/).at(-1) ?? "", isWide ? 24 : 12)]),
+    session.title,
+  ]);
+  const heading = [
+    "SESSION",
+    "LAST ACTIVE",
+    "TURNS",
+    "STATE",
+    ...(isWide ? ["HARNESS"] : []),
+    ...(scope.project ? [] : ["PROJECT"]),
+    "TITLE",
+  ];
+  print(table([heading.map(color.dim), ...rows], [2]));
+  if (sessions.some((session) => !session.on_disk))
+    hint('* Its transcript is no longer on disk. "session-recorder restore ID" brings it back.');
+}
+
+async function runShow(
+  opener: Opener,
+  id: string,
+  flags: ShowOptions & { reveal?: boolean; json?: boolean },
+): Promise<void> {
+  const { recordings, ...named } = await opener.find(id, flags);
+  const session = mapTexts(named.session, stripControls);
+  if (!flags.json) {
+    const facts = [
+      `${session.harness} session ${session.session_id}`,
+      counted(session.turns, "turn"),
+      session.project && shortPath(session.project),
+    ];
+    const state = [session.state !== "unknown" && stateLabel(session.state), !session.on_disk && "only in the archive"];
+    print(`${color.bold(fit(session.title))}\n${block([...facts, ...state].filter(Boolean).join(" · "), "")}\n`);
+  }
+  // The steps show the edits already.
+  const count = await printEach(
+    recordings.show(named, flags),
+    flags,
+    spaced((shown) => turnInFull(flags.full ? { ...shown, edits: [] } : shown)),
+  );
+  if (count === 0) hint("This session has no turns of its own: nothing was typed in it, or it only copies another.");
+}
+
+function statsText(stats: Stats, project: string | undefined): string {
+  const tokens = (usage: Usage): string[] =>
+    [usage.input, usage.output, usage.cache_read, usage.cache_write].map(grouped);
+  const tokenHeadings = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE"];
+  const titled = (heading: string[], rows: string[][], right: number[]): string =>
+    rows.length > 0 ? table([heading.map(color.dim), ...rows], right) : "";
+  return [
+    `${counted(stats.turns, "turn")} in ${counted(stats.sessions, "session")} and ${counted(stats.projects, "project")}\n` +
+      `${prettyBytes(stats.bytes_archived)} archived; ${counted(stats.sessions_only_here, "session")} now only here`,
+    titled(
+      ["MODEL", ...tokenHeadings],
+      stats.by_model.map((row) => [row.model, ...tokens(row)]),
+      [1, 2, 3, 4],
+    ),
+    titled(
+      ["DAY", "TURNS", ...tokenHeadings],
+      stats.by_day.slice(-DAYS_SHOWN).map((row) => [row.day, grouped(row.turns), ...tokens(row)]),
+      [1, 2, 3, 4, 5],
+    ),
+    titled(
+      ["TURNS", "MOST USED TOOLS"],
+      stats.tools.map(({ name, count }) => [grouped(count), name]),
+      [0],
+    ),
+    titled(
+      ["TURNS", "MOST CHANGED FILES"],
+      stats.files.map(({ name, count }) => [grouped(count), shortPath(name, project)]),
+      [0],
+    ),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+async function runStats(opener: Opener, flags: ScopeOptions): Promise<void> {
+  const scope = await scopeOf(flags);
+  const recordings = await opener.read(scope);
+  await printEach([recordings.stats(scope)], flags, (stats) => statsText(stats, scope.project));
+  const reason = recordings.whyEmpty(scope);
+  if (reason) hint(reason);
+}
+
+export function addBrowseCommands(program: Command, opener: Opener): void {
+  withExamples(
+    withScope(program.command("tail")),
+    "tail",
+    "tail --all-projects --since yesterday --limit 50",
+    "tail --follow --json",
+  )
+    .description("the latest turns, oldest first")
+    .option("-n, --limit <count>", "how many", wholeNumber(1), 10)
+    .option("-f, --follow", "keep printing turns as they arrive")
+    .action(runTail.bind(null, opener));
+  withExamples(
+    withScope(program.command("sessions")),
+    "sessions --state died",
+    "sessions --without /wrap-up --since 7d",
+  )
+    .description("sessions, newest first")
+    .addOption(new Option("--state <state>", "only sessions in this state").choices(SESSION_STATES))
+    .option("--without <command>", "only sessions that never ran this command")
+    .option("-n, --limit <count>", "how many", wholeNumber(1))
+    .action(runSessions.bind(null, opener));
+  withExamples(withId(program.command("show")), "show 3f9a12c4", "show 3f9a12c4 --full | less")
+    .description("one session or turn")
+    .option("--full", "add tool calls and their results")
+    .option("--diff", "add the edits")
+    .option("--reveal", "show secrets unmasked")
+    .option("--json", "one JSON object per line")
+    .action(runShow.bind(null, opener));
+  withExamples(withScope(program.command("stats")), "stats", "stats --all-projects --since 30d")
+    .description("turns, tokens, tools and files")
+    .action(runStats.bind(null, opener));
+}

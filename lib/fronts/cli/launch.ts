@@ -1,0 +1,4 @@
+// The `session-recorder` script.
+import { runBundle } from "../../platform/code-cache.js";
+
+runBundle(__dirname, "cli", require);

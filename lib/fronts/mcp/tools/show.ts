@@ -1,0 +1,35 @@
+import type { Scope } from "../../../model/scope.js";
+import type { Recordings } from "../../../read/recordings.js";
+import { sessionHeading, turnMarkdown } from "../../markdown.js";
+import { asResult, inScope, pageOf } from "../answers.js";
+import type { ToolContext } from "../context.js";
+
+function showAnswer(recordings: Recordings, scope: Scope, id: string, full: boolean, page: number): Promise<string> {
+  const named = inScope(recordings.find(id), scope);
+  async function* blocks(): AsyncGenerator<string> {
+    yield sessionHeading(named.session);
+    for await (const turn of recordings.show(named, { full })) yield turnMarkdown(turn);
+  }
+  return pageOf(blocks(), page);
+}
+
+export function addShowTool({ server, z, store, scopeOf, annotations, all_projects, page }: ToolContext): void {
+  server.registerTool(
+    "show",
+    {
+      description: "Reads one recorded turn or a whole session, by an id from lookup, rescue or blame.",
+      inputSchema: {
+        id: z.string().describe("A turn id, a session id, or a unique prefix of either."),
+        full: z
+          .boolean()
+          .default(false)
+          .describe("Add every tool call and its result. Long: prefer it for single turns."),
+        all_projects,
+        page,
+      },
+      annotations,
+    },
+    async (input) =>
+      asResult(await showAnswer(await store(), scopeOf(input.all_projects), input.id, input.full, input.page)),
+  );
+}
