@@ -6,6 +6,7 @@ import { addRetentionCommands } from "./commands/retention.js";
 import { addSearchCommands } from "./commands/search.js";
 import { addSetupCommands } from "./commands/setup.js";
 import { addShareCommands } from "./commands/share.js";
+import { addShowCommand } from "./commands/show.js";
 import { addStoreCommands } from "./commands/store.js";
 import { main } from "./main.js";
 
@@ -13,7 +14,8 @@ void main((program, opener) => {
   addRescueCommands(program.commandsGroup("Find:"), opener);
   addSearchCommands(program, opener);
   addBlameCommand(program, opener);
-  addBrowseCommands(program.commandsGroup("Read:"), opener);
+  addShowCommand(program.commandsGroup("Read:"), opener);
+  addBrowseCommands(program, opener);
   addShareCommands(program, opener);
   addRetentionCommands(program.commandsGroup("Keep:"), opener);
   addStoreCommands(program, opener);

@@ -1,19 +1,18 @@
-// tail, sessions, show and stats.
+// tail, sessions and stats.
 
 import { type Command, Option } from "commander";
 import prettyBytes from "pretty-bytes";
 import { SESSION_STATES, type SessionState, type Turn, type Usage } from "../../../model/turn.js";
 import type { Opener } from "../../../opener.js";
 import { shortPath } from "../../../platform/paths.js";
-import type { ShowOptions } from "../../../read/recordings.js";
 import type { Stats } from "../../../read/stats.js";
 import { mapTexts, stripControls } from "../../../util/controls.js";
 import { collect, firstOf } from "../../../util/lists.js";
 import { localTime } from "../../../util/local-time.js";
 import { counted, grouped } from "../../../util/text.js";
-import { type ScopeOptions, scopeOf, wholeNumber, withExamples, withId, withScope } from "../options.js";
-import { spaced, stateLabel, turnDigest, turnInFull } from "../render.js";
-import { block, color, columns, fit, hint, print, printEach, table } from "../terminal.js";
+import { type ScopeOptions, scopeOf, wholeNumber, withExamples, withScope } from "../options.js";
+import { spaced, stateLabel, turnDigest } from "../render.js";
+import { color, columns, fit, hint, print, printEach, table } from "../terminal.js";
 
 const FOLLOW_INTERVAL_MS = 1000;
 /** How far back `--follow` looks for turns that are new or have changed. */
@@ -75,31 +74,6 @@ async function runSessions(
   print(table([heading.map(color.dim), ...rows], [2]));
   if (sessions.some((session) => !session.on_disk))
     hint('* Its transcript is no longer on disk. "session-recorder restore ID" brings it back.');
-}
-
-async function runShow(
-  opener: Opener,
-  id: string,
-  flags: ShowOptions & { reveal?: boolean; json?: boolean },
-): Promise<void> {
-  const { recordings, ...named } = await opener.find(id, flags);
-  const session = mapTexts(named.session, stripControls);
-  if (!flags.json) {
-    const facts = [
-      `${session.harness} session ${session.session_id}`,
-      counted(session.turns, "turn"),
-      session.project && shortPath(session.project),
-    ];
-    const state = [session.state !== "unknown" && stateLabel(session.state), !session.on_disk && "only in the archive"];
-    print(`${color.bold(fit(session.title))}\n${block([...facts, ...state].filter(Boolean).join(" · "), "")}\n`);
-  }
-  // The steps show the edits already.
-  const count = await printEach(
-    recordings.show(named, flags),
-    flags,
-    spaced((shown) => turnInFull(flags.full ? { ...shown, edits: [] } : shown)),
-  );
-  if (count === 0) hint("This session has no turns of its own: nothing was typed in it, or it only copies another.");
 }
 
 function statsText(stats: Stats, project: string | undefined): string {
@@ -165,13 +139,6 @@ export function addBrowseCommands(program: Command, opener: Opener): void {
     .option("--without <command>", "only sessions that never ran this command")
     .option("-n, --limit <count>", "how many", wholeNumber(1))
     .action(runSessions.bind(null, opener));
-  withExamples(withId(program.command("show")), "show 3f9a12c4", "show 3f9a12c4 --full | less")
-    .description("one session or turn")
-    .option("--full", "add tool calls and their results")
-    .option("--diff", "add the edits")
-    .option("--reveal", "show secrets unmasked")
-    .option("--json", "one JSON object per line")
-    .action(runShow.bind(null, opener));
   withExamples(withScope(program.command("stats")), "stats", "stats --all-projects --since 30d")
     .description("turns, tokens, tools and files")
     .action(runStats.bind(null, opener));
