@@ -16,6 +16,7 @@ const LAZY: Record<string, string> = {
   "chrono-node": "chrono-node",
   diff: "diff",
   fzstd: "fzstd",
+  unbash: "unbash",
   picomatch: "picomatch",
   "./wide-text.js": "./lib/fronts/cli/wide-text.ts",
   "smol-toml": "smol-toml",

@@ -2,6 +2,7 @@
 
 export type FileChange =
   | { kind: "write"; content: string }
+  | { kind: "append"; content: string }
   /** Replaces the first occurrence of `before`, or with `all` every one. */
   | { kind: "replace"; before: string; after: string; all: boolean }
   /** `hunks` are those of a unified diff. Their `@@` lines may name a place by its text and not by its numbers. */
@@ -25,6 +26,8 @@ export type FileOperation = (FileChange | FileRead) & {
   path: string;
   /** The whole file before the change, where the record has it. Null if there was no such file. */
   original?: string | null;
+  /** A shell command does it before its other work, so it stands even if that work fails. */
+  comesFirst?: boolean;
 };
 
 /** The paths that an operation changes: none for a read, and two for a move. */
@@ -35,6 +38,7 @@ export function changedPaths(operation: FileOperation): string[] {
 
 /** The same operation with only its kind and its paths. */
 export function withoutContents(operation: FileOperation): FileOperation {
-  const { kind, path } = operation;
+  const { kind, path, comesFirst } = operation;
+  if (comesFirst) return { kind, path, comesFirst } as FileOperation;
   return (kind === "move" ? { kind, path, to: operation.to } : { kind, path }) as FileOperation;
 }

@@ -35,8 +35,14 @@ export function commandsOf({ call, result }: ToolUse): string[] {
   return result?.commands ?? call?.commands ?? [];
 }
 
-/** What it did to files. A call alone proves nothing, and neither does one that failed or still runs. */
+/** What a shell, or whatever guards it, says when it cannot start or cannot write. */
+const COULD_NOT_WRITE =
+  /denied|approv|blocked|reject|not permitted|read-only|no space|sh(?::| -c).*(?:error|EOF)|no such file|(?:is|not) a directory/i;
+
+/** What it did to files. A call alone proves nothing, and neither does one that still runs. */
 export function operationsOf({ call, result }: ToolUse): FileOperation[] {
+  if (call?.operations && result?.outcome === "failed" && !result.operations && !COULD_NOT_WRITE.test(result.output))
+    return call.operations.filter((it) => it.comesFirst);
   if (!call || (result?.outcome !== "ok" && result?.outcome !== "unknown")) return [];
   return result.operations ?? call.operations?.map((it) => (it.kind === "read" ? { ...it, ...result.seen } : it)) ?? [];
 }

@@ -33,6 +33,8 @@ async function diffsOfOne(change: FileOperation): Promise<FileDiff[]> {
       return [{ path, diff: await lineDiff(change.before, change.after) }];
     case "write":
       return [{ path, diff: await lineDiff(original ?? "", change.content) }];
+    case "append":
+      return [{ path, diff: await lineDiff("", change.content) }];
     case "delete":
       return [{ path, diff: (await lineDiff(original ?? "", "")) || "deleted" }];
     case "unknown":

@@ -3,6 +3,7 @@
 import type { Answer, Call, Listener, Request, Result, TurnEvent } from "../../model/events.js";
 import type { Status } from "../../model/turn.js";
 import { type BranchWitness, branchInOutput, branchWitness } from "./git-output.js";
+import { withShellWrites } from "./shell-writes.js";
 
 /** Bounds the saved state where results never come. */
 const MAX_OPEN_CALLS = 64;
@@ -113,7 +114,9 @@ export class EventWriter {
     const early = known?.earlyResult && known;
     const id = early?.id ?? this.uniqueId(call.id);
     const witness = call.commands && branchWitness(call.commands.join("\n"), runsIn, cwd);
-    this.emitTo(key, { ...call, id });
+    // The commands of one script can start in different folders.
+    const isFolderKnown = runsIn === cwd || call.commands?.length === 1;
+    this.emitTo(key, withShellWrites({ ...call, id }, isFolderKnown ? runsIn : undefined));
     if (early && witness) this.setBranch(early.earlyResult?.branch);
     this.replace(
       known,
