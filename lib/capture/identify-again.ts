@@ -5,17 +5,17 @@ import path from "node:path";
 import { firstRecords } from "../derive/records.js";
 import type { Head } from "../harness/harness.js";
 import { harnessNamed } from "../harness/index.js";
+import type { ByteSource } from "../model/file.js";
 import { pathOnDisk } from "../model/file.js";
 import { placeOf } from "../platform/checkouts.js";
-import { archivedSource } from "../store/archive.js";
 import type { Db } from "../store/db.js";
 import { fileAt, type StoredFile } from "../store/files.js";
 import { hasHoles } from "../store/holes.js";
 import { movedProjects } from "../store/projects.js";
 import { Policy } from "./policy.js";
 
-/** From the archived bytes. What they cannot tell stays as it was. */
-export function identifyAgain(db: Db, stored: StoredFile): StoredFile {
+/** From the archived bytes, which `sourceOf` gives. What they cannot tell stays as it was. */
+export function identifyAgain(db: Db, stored: StoredFile, sourceOf: (file: StoredFile) => ByteSource): StoredFile {
   // A path from another kind of system cannot be taken apart here.
   if (!path.isAbsolute(stored.path) || !stored.path.includes(path.sep)) return stored;
   // The records that say whose it is may be the ones that were lost.
@@ -23,13 +23,13 @@ export function identifyAgain(db: Db, stored: StoredFile): StoredFile {
   if (stored.format === "journal") {
     const transcript = fileAt(db, pathOnDisk(stored));
     if (!transcript) return stored;
-    const { session_id, role, cwd, project, checkout } = identifyAgain(db, transcript);
+    const { session_id, role, cwd, project, checkout } = identifyAgain(db, transcript, sourceOf);
     return { ...stored, session_id, role, cwd, project, checkout };
   }
   const harness = harnessNamed(stored.harness);
   const head: Head = (wanted, format) => {
     const file = wanted === stored.path ? stored : fileAt(db, wanted);
-    return file ? firstRecords(archivedSource(db, file), harness.parser.isRecord, format) : [];
+    return file ? firstRecords(sourceOf(file), harness.parser.isRecord, format) : [];
   };
   const { session_id, role, format, cwd: named } = harness.source.identify(stored.path, head);
   // What lies around a file that is gone may belong to another project by now.

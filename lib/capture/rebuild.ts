@@ -3,6 +3,7 @@
 
 import { readBatches } from "../derive/batch.js";
 import { harnessNamed } from "../harness/index.js";
+import type { ByteSource } from "../model/file.js";
 import { START } from "../model/file.js";
 import { placeOf } from "../platform/checkouts.js";
 import { archivedSource } from "../store/archive.js";
@@ -24,12 +25,21 @@ export interface RebuildOptions {
 /** A session with the batches of each of its files, by the file's id. */
 type Reparsed = { row: SessionRow; batches: Map<number, PackedBatch[]> };
 
-function reparse(db: Db, archived: StoredFile, onBytes?: (count: number) => void): PackedBatch[] {
-  const file = identifyAgain(db, archived);
-  return Array.from(readBatches(file, archivedSource(db, file), START), ({ to, bytes, events, links, title }) => {
-    onBytes?.(bytes.length);
-    return { file: { ...file, ...to }, events, links, title };
-  });
+/** The batches of a session's files, by the file's id. */
+function reparse(db: Db, files: StoredFile[], onBytes?: (count: number) => void): Map<number, PackedBatch[]> {
+  // A subagent's file is identified by its transcript's first lines, which are unpacked once for all of them.
+  const heads = new Map<number, ByteSource>();
+  const headOf = (file: StoredFile): ByteSource =>
+    heads.get(file.id) ?? (heads.set(file.id, archivedSource(db, file)).get(file.id) as ByteSource);
+  const batchesOf = (archived: StoredFile): PackedBatch[] => {
+    const source = archivedSource(db, archived);
+    const file = identifyAgain(db, archived, (it) => (it.id === archived.id ? source : headOf(it)));
+    return Array.from(readBatches(file, source, START), ({ to, bytes, events, links, title }) => {
+      onBytes?.(bytes.length);
+      return { file: { ...file, ...to }, events, links, title };
+    });
+  };
+  return new Map(files.map((file) => [file.id, batchesOf(file)]));
 }
 
 export function rebuildSessions(db: Db, rows: readonly SessionRow[], { onBytes, reindex }: RebuildOptions = {}): void {
@@ -37,7 +47,7 @@ export function rebuildSessions(db: Db, rows: readonly SessionRow[], { onBytes, 
   for (const row of rows) {
     // Parsed before the lock is taken.
     const files = filesOfSession(db, row.harness, row.session_id);
-    group.push({ row, batches: new Map(files.map((file) => [file.id, reparse(db, file, onBytes)])) });
+    group.push({ row, batches: reparse(db, files, onBytes) });
     groupBytes += files.reduce((sum, file) => sum + file.size, 0);
     if (groupBytes < GROUP_BYTES && row !== rows.at(-1)) continue;
     replace(db, group, reindex);
@@ -56,7 +66,8 @@ function replace(db: Db, group: Reparsed[], reindex: boolean | undefined): void 
         const early = batches.get(current.id);
         const parsed = early?.at(-1)?.file;
         const isUnchanged = parsed?.size === current.size && parsed.ctime === current.ctime;
-        for (const batch of early && isUnchanged ? early : reparse(db, current)) open.saveBatch(batch, current.id);
+        for (const batch of (isUnchanged ? early : reparse(db, [current]).get(current.id)) ?? [])
+          open.saveBatch(batch, current.id);
       }
     }
   });
