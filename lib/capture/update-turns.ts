@@ -58,6 +58,7 @@ function updateTurn(db: Db, fingerprint: string, touched: Touched, texts: Map<nu
     fingerprint,
     session,
     prompt_only: own.recovered?.isPromptOnly ?? false,
+    follows: own.follows ?? null,
     usage_by_model: usageByModel(sources),
     text: textToIndex(sources, content),
   };

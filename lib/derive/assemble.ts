@@ -64,6 +64,9 @@ export function assemble(drafts: TurnDrafts): TurnContent {
   const request = own.request ?? "";
   const { response, status } = ending(drafts);
   const tools = all.flatMap((draft) => draft.tools).sort(([, a], [, b]) => (a < b ? -1 : a > b ? 1 : 0));
+  const commits = commitsIn(all).flatMap(({ hash, title, branch, isUncertain }) =>
+    isUncertain ? [] : { hash, title, branch },
+  );
   const ends = all.flatMap((draft) => draft.ended_at ?? []).sort();
   return {
     cwd: own.cwd ?? null,
@@ -74,14 +77,25 @@ export function assemble(drafts: TurnDrafts): TurnContent {
     request,
     followups: [...followups.values()],
     response,
-    summary: summarize({ request, response, status }),
+    summary: summarize({ request, response, status, commits }),
     tools: distinct(tools.map(([name]) => name)),
     files: distinct(operations.flatMap(changedPaths)),
     files_read: distinct(operations.flatMap(({ kind, path }) => (kind === "read" ? path : []))),
     commands: distinct(uses.flatMap((use) => (use.result?.outcome === "refused" ? [] : commandsOf(use)))),
+    commits,
+    pull_requests: distinct(all.flatMap((draft) => draft.pullRequests ?? [])),
     status,
     usage: sumUsage(Object.values(usageByModel(drafts))),
   };
+}
+
+/** Each once, oldest first. */
+export function commitsIn(drafts: TurnDraft[]): NonNullable<TurnDraft["commits"]>[string][] {
+  const all = drafts.flatMap((draft) => Object.values(draft.commits ?? {}));
+  const once = [...groupBy(all, ({ hash }) => hash.slice(0, 7)).values()].flatMap(
+    (copies) => copies.find((it) => !it.isUncertain) ?? copies[0] ?? [],
+  );
+  return once.sort((a, b) => Date.parse(a.at ?? "") - Date.parse(b.at ?? "") || 0);
 }
 
 export function usageByModel({ own, agents }: TurnDrafts): Record<string, Usage> {

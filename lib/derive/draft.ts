@@ -1,7 +1,8 @@
 // Events to drafts. A draft is what one file says about one turn, or about one run of a subagent.
-import type { Answer, Todo, Tokens, TypedMessage } from "../model/events.js";
+
+import type { Answer, Recap, Todo, Tokens, TypedMessage } from "../model/events.js";
 import { applyToolEvent, slotOf, type ToolUses } from "../model/tool-use.js";
-import type { Status } from "../model/turn.js";
+import type { GitCommit, Status } from "../model/turn.js";
 import { distinct } from "../util/lists.js";
 import type { LoggedEvent } from "./batch.js";
 
@@ -32,6 +33,8 @@ export interface TurnDraft {
   model?: string;
   status: Status;
   isEndAssumed?: boolean;
+  /** What the API said, if the status is `error`. */
+  error?: string;
   superseded?: boolean;
   typed: Record<string, TypedMessage>;
   answers: Answer[];
@@ -48,6 +51,12 @@ export interface TurnDraft {
   usage: Record<string, [model: string, tokens: Tokens]>;
   todos?: Todos;
   plan?: string;
+  /** The call that asked the person to approve the plan. */
+  planCall?: string;
+  recaps?: Recap[];
+  /** By hash. */
+  commits?: Record<string, GitCommit & { isUncertain?: boolean; at: string | null }>;
+  pullRequests?: string[];
 }
 
 export function emptyDraft(start: number, readerState: unknown = null): TurnDraft {
@@ -133,6 +142,7 @@ function apply(draft: TurnDraft, { event, start, at }: LoggedEvent): void {
     case "status":
       draft.status = event.status;
       draft.isEndAssumed = event.isAssumed || undefined;
+      draft.error = event.error || undefined;
       draft.superseded = undefined;
       break;
     case "branch":
@@ -151,6 +161,21 @@ function apply(draft: TurnDraft, { event, start, at }: LoggedEvent): void {
       break;
     case "plan":
       draft.plan = event.text;
+      draft.planCall = event.call;
+      break;
+    case "recap": {
+      const { kind: _, ...recap } = event;
+      draft.recaps = [...(draft.recaps ?? []).filter((it) => it.at !== recap.at || it.text !== recap.text), recap];
+      break;
+    }
+    case "commit": {
+      const { kind: _, ...commit } = event;
+      const known = draft.commits?.[slotOf(commit.hash)];
+      if (!known || known.isUncertain) draft.commits = { ...draft.commits, [slotOf(commit.hash)]: { ...commit, at } };
+      break;
+    }
+    case "pull-request":
+      draft.pullRequests = distinct([...(draft.pullRequests ?? []), event.url]);
       break;
   }
 }

@@ -61,6 +61,8 @@ function workOf(turn: RawTurn, counted: Usage): TurnDraft {
         result: { kind: "result", id, outcome: "unknown", output: "" },
       },
     },
+    commits: Object.fromEntries(turn.commits.map((commit) => [slotOf(commit.hash), { ...commit, at: ended_at }])),
+    pullRequests: turn.pull_requests,
     tools: turn.tools.map((name) => [name, ended_at ?? ""]),
     usage: {
       [slotOf(id)]: [turn.model ?? "", [rest("input"), rest("output"), rest("cache_read"), rest("cache_write")]],

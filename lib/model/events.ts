@@ -1,7 +1,7 @@
 // The common language: each harness turns its records into these events, and nothing else knows a record's fields.
 
 import type { FileOperation, FileRead } from "./file-operation.js";
-import type { Status } from "./turn.js";
+import type { GitCommit, Status } from "./turn.js";
 
 /** Input, output, cache read and cache write tokens. */
 export type Tokens = [number, number, number, number];
@@ -71,6 +71,15 @@ export interface Answer {
   answer: string;
 }
 
+/** The harness's own account of the session so far. */
+export interface Recap {
+  /** Empty where the harness keeps it to itself. */
+  text: string;
+  at: string | null;
+  /** It replaced the conversation in the model's context. */
+  isCompaction?: boolean;
+}
+
 export interface Request {
   kind: "request";
   /** Empty where the model worked and no known request set it off. */
@@ -78,7 +87,7 @@ export interface Request {
   cwd: string;
   /** It is a fork's copy of another session's request. */
   copied?: boolean;
-  /** The record that it comes after. Two requests come after the same one when the first was rewound. */
+  /** Names what it comes after. Two requests come after the same one when the first was rewound. */
   follows?: string;
 }
 
@@ -95,7 +104,7 @@ export type TurnEvent =
   | { kind: "note"; text: string }
   | ToolEvent
   /** `isAssumed`: the format does not say that the turn ended, but nothing has followed the text. */
-  | { kind: "status"; status: Status; isAssumed?: boolean }
+  | { kind: "status"; status: Status; isAssumed?: boolean; error?: string }
   /** Another turn began. This one, if still open, was interrupted. */
   | { kind: "superseded" }
   | { kind: "branch"; name: string }
@@ -103,7 +112,12 @@ export type TurnEvent =
   | { kind: "usage"; message: string; model: string; tokens: Tokens; bySubagent?: boolean }
   /** With `whole`, the items replace the list; otherwise they amend it by id. */
   | { kind: "todos"; whole: boolean; items: Record<string, Todo> }
-  | { kind: "plan"; text: string };
+  /** `call` is the call that asked the person to approve it. */
+  | { kind: "plan"; text: string; call?: string }
+  | ({ kind: "recap" } & Recap)
+  /** `isUncertain`: it was printed by a script, or in a scratch repository, so it may not be the session's work. */
+  | ({ kind: "commit"; isUncertain?: boolean } & GitCommit)
+  | { kind: "pull-request"; url: string };
 
 /** Receives what a reader finds. A `key` is a turn's fingerprint, or an `agentKey`. */
 export interface Listener {

@@ -80,9 +80,31 @@ export function outcomeOf(response: string, request: string): string {
 }
 
 /** "gist → outcome", in at most 280 characters. */
-export function summarize({ request, response, status }: Pick<RawTurn, "request" | "response" | "status">): string {
+export function summarize({
+  request,
+  response,
+  status,
+}: Pick<RawTurn, "request" | "response" | "status" | "commits">): string {
   const gist = gistOf(request);
   const outcome = [UNFINISHED[status], outcomeOf(response, request)].filter(Boolean).join(" ");
   if (!gist) return clip(outcome, MAX_SUMMARY_CHARACTERS);
   return outcome ? `${gist} → ${clip(outcome, MAX_SUMMARY_CHARACTERS - gist.length - 3)}` : gist;
+}
+
+/** The option of a proposal that a reply names, else the proposal's closing question, else its outcome. */
+export function subjectOf(reply: string, proposal: string): string {
+  const label = /(?:^|\b(?:do|option|with|op[cç][aã]o|faz) |#)([a-e]|\d{1,2})[.)!]?(?:,? (?:please|then))?$/i.exec(
+    reply.trim(),
+  )?.[1];
+  const option =
+    label &&
+    new RegExp(
+      `^[\\s#*|-]*\\(?(?:option |op[cç][aã]o )?${label}(?:[.):|]|\\*\\*| [-–—(|])[\\s*:.)|–—-]*(\\S.*)`,
+      "gim",
+    );
+  const options = option ? [...proposal.matchAll(option)] : [];
+  // With two numbered lists, there is no telling which was meant.
+  if (options.length === 1) return oneLine((options[0]?.[1] ?? "").replaceAll("**", ""));
+  const question = [...sentencesOf(proposal)].slice(-3).findLast(({ text }) => /[?？]$/.test(text));
+  return question?.text ?? outcomeOf(proposal, "");
 }

@@ -9,6 +9,13 @@ export interface Usage {
   cache_write: number;
 }
 
+/** A commit as git reported it. A later rebase or amend gives it another hash. */
+export interface GitCommit {
+  hash: string;
+  title: string;
+  branch: string | null;
+}
+
 /** One request by a person and all that the agent did about it. The field names are those of `--json`. */
 export interface RawTurn {
   fingerprint: string;
@@ -28,6 +35,9 @@ export interface RawTurn {
   files: string[];
   files_read: string[];
   commands: string[];
+  commits: GitCommit[];
+  /** Their URLs. */
+  pull_requests: string[];
   status: Status;
   usage: Usage;
   /** Recovered from the harness's prompt history: the transcript was gone before it could be recorded. */
@@ -50,6 +60,8 @@ export interface Session {
   harness: string;
   project: string | null;
   title: string;
+  /** That of its last turn. */
+  branch: string | null;
   started_at: string | null;
   ended_at: string | null;
   turns: number;

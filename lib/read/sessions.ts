@@ -87,9 +87,9 @@ export function describeSession(
 ): Session {
   const { session_id, harness, project, started_at, ended_at, turns } = row;
   const details = detailsOfSession(db, row.id);
-  const title = gistOf(maskText(details.title), TITLE_CHARACTERS);
+  const title = gistOf(maskText(details.name ?? details.opening ?? ""), TITLE_CHARACTERS);
   const on_disk = details.paths.some((path) => fs.existsSync(path));
-  return { session_id, harness, project, title, started_at, ended_at, turns, on_disk, state };
+  return { session_id, harness, project, title, branch: details.branch, started_at, ended_at, turns, on_disk, state };
 }
 
 /** Sessions that have turns, newest first. Most callers stop early. */

@@ -10,7 +10,7 @@ import type { FileDiff } from "../read/diffs.js";
 import type { Recordings } from "../read/recordings.js";
 import { describeSession, type ListedSession, listSessions, ranCommand, rescueReasonOf } from "../read/sessions.js";
 import type { Db } from "../store/db.js";
-import { fingerprintsWithPlans, sourcesOf, turnsInSession } from "../store/drafts.js";
+import { fingerprintsWithIntent, sourcesOf, turnsInSession } from "../store/drafts.js";
 import { filesChangedBy, type SessionRow } from "../store/queries.js";
 import { distinct } from "../util/lists.js";
 import { resumeLine } from "./resume-line.js";
@@ -147,7 +147,7 @@ function intentions(
 ): Pick<Handoff, "open_todos" | "done_todos" | "plan"> {
   let todos: TurnDraft["todos"];
   let plan: Handoff["plan"] = null;
-  for (const fingerprint of fingerprintsWithPlans(db, row.id)) {
+  for (const fingerprint of fingerprintsWithIntent(db, row.id)) {
     const own = sourcesOf(db, fingerprint)?.own;
     if (own?.todos) todos = amendTodos(todos, own.todos);
     if (own?.plan) plan = { text: own.plan, turns_ago: fingerprints.length - 1 - fingerprints.indexOf(fingerprint) };

@@ -13,8 +13,9 @@ import { turnByFingerprint } from "../store/queries.js";
 export function observationsThatKeepTurns(db: Db, session: SessionName, readable: RawTurn[]): Observation[] {
   const changed = readable.filter((turn) => {
     const now = turnByFingerprint(db, turn.fingerprint);
-    // A later version may word the summary differently.
-    return !now || !isDeepStrictEqual({ ...now, summary: "" }, { ...turn, summary: "" });
+    // An earlier version worded the summary differently, and knew of no commits.
+    const { commits, pull_requests } = turn.commits.length + turn.pull_requests.length > 0 || !now ? turn : now;
+    return !now || !isDeepStrictEqual({ ...now, summary: "" }, { ...turn, commits, pull_requests, summary: "" });
   });
   const known = new Set(readable.map((turn) => turn.fingerprint));
   const isDuringAnother = ({ started_at: at }: RawTurn): boolean =>
@@ -42,7 +43,7 @@ function turnsAtHoles(db: Db, { harness, session_id }: SessionName): { turn: Raw
 
 /** What follows a hole may belong to a later turn whose start was lost. Only the request is then certain. */
 function requestOnly(turn: RawTurn): RawTurn {
-  const lists = { followups: [], tools: [], files: [], files_read: [], commands: [] };
+  const lists = { followups: [], tools: [], files: [], files_read: [], commands: [], commits: [], pull_requests: [] };
   return {
     ...turn,
     ...lists,

@@ -62,6 +62,8 @@ export function turnIn(row: object): RawTurn | undefined {
     return Object.fromEntries([
       ...PLAIN_FIELDS.map((field) => [field, columns[field]]),
       ...JSON_FIELDS.map((field) => [field, JSON.parse(columns[field] as string)]),
+      // Format 1 lacks these.
+      ...["commits", "pull_requests"].map((field) => [field, JSON.parse((columns[field] as string) ?? "[]")]),
       ["prompt_only", columns.prompt_only === 1],
     ]);
   } catch {

@@ -2,7 +2,7 @@
 
 import type { TurnDrafts } from "../derive/assemble.js";
 import { chooseDrafts } from "../derive/copies.js";
-import { hasWork, type TurnDraft } from "../derive/draft.js";
+import { hasWork, type TurnDraft, typedIn } from "../derive/draft.js";
 import type { KnownSession } from "../derive/placement.js";
 import { isAgentKey } from "../model/events.js";
 import type { SessionName } from "../model/turn.js";
@@ -45,10 +45,13 @@ export function saveDraft(db: Db, session: number, file: number, key: string, dr
   const saved = db.value<string | null>(
     `INSERT INTO drafts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
      ON CONFLICT DO UPDATE SET turn = coalesce(excluded.turn, turn),
-       (unlinked, started_at, end, has_plans, data) = (excluded.unlinked, excluded.started_at, excluded.end, excluded.has_plans, excluded.data)
+       (unlinked, started_at, end, has_intent, data) = (excluded.unlinked, excluded.started_at, excluded.end, excluded.has_intent, excluded.data)
      RETURNING turn`,
     ...[session, file, key, turn, Number(isAgent), startedAt, draft.start, draft.end],
-    ...[Number(Boolean(draft.todos ?? draft.plan)), packText(JSON.stringify(draft))],
+    ...[
+      Number(Boolean(draft.todos ?? draft.plan ?? draft.recaps ?? draft.answers[0] ?? typedIn(draft, "followup")[0])),
+      packText(JSON.stringify(draft)),
+    ],
   );
   return saved ?? null;
 }
@@ -151,10 +154,10 @@ export function extentsInFile(db: Db, file: number): { turn: string; start: numb
   return db.all("SELECT turn, start, end FROM drafts WHERE file = ? AND turn NOT NULL ORDER BY start", file);
 }
 
-/** The turns of a session that wrote to-dos or a plan, in order. */
-export function fingerprintsWithPlans(db: Db, session: number): string[] {
+/** The turns of a session that hold to-dos, a plan, a recap, or what the person said meanwhile, in order. */
+export function fingerprintsWithIntent(db: Db, session: number): string[] {
   return db.column(
-    `SELECT key FROM drafts WHERE session = ? AND key = turn AND has_plans
+    `SELECT key FROM drafts WHERE session = ? AND key = turn AND has_intent
      GROUP BY key ORDER BY min(started_at), min(id)`,
     session,
   );

@@ -54,6 +54,7 @@ export function dropDrafts(db: Db, session: number): string[] {
 /** Removes index entries that no turn stands behind. */
 export function dropStrays(db: Db): void {
   db.run("DELETE FROM search WHERE rowid NOT IN (SELECT doc FROM turns)");
+  db.run("DELETE FROM commits WHERE doc NOT IN (SELECT doc FROM turns)");
   deleteUnusedPaths(db);
 }
 

@@ -151,6 +151,13 @@ const MIGRATIONS: readonly string[] = [
   UPDATE meta SET value = 0 WHERE key = 'parser';
   ALTER TABLE turns ADD COLUMN project_id INTEGER;
   ALTER TABLE turns ADD COLUMN checkout TEXT;
+  ALTER TABLE turns ADD COLUMN follows TEXT;
+  ALTER TABLE turns ADD COLUMN commits TEXT NOT NULL DEFAULT '[]';
+  ALTER TABLE turns ADD COLUMN pull_requests TEXT NOT NULL DEFAULT '[]';
+
+  -- Which turn made a commit, by the hash as git printed it.
+  CREATE TABLE commits (doc INTEGER NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (doc, hash)) WITHOUT ROWID;
+  CREATE INDEX commits_by_hash ON commits (hash);
 
   CREATE TABLE drafts (
     id INTEGER PRIMARY KEY,
@@ -162,7 +169,7 @@ const MIGRATIONS: readonly string[] = [
     started_at TEXT,
     start INTEGER NOT NULL,
     end INTEGER NOT NULL,
-    has_plans INTEGER NOT NULL,
+    has_intent INTEGER NOT NULL,
     data BLOB NOT NULL
   );
   CREATE UNIQUE INDEX drafts_by_file ON drafts (file, key);

@@ -15,9 +15,12 @@ export interface SessionRow {
   turns: number;
 }
 
+/** A condition on `turns`: the request only asks for a rescue. */
+export const IS_RESCUE = "(request = '/rescue' OR request GLOB '/rescue *')";
+
 const TURN_COLUMNS = `fingerprint, harness, session_id, project, cwd, branch, model, started_at, ended_at, request, followups,
-  response, summary, tools, files, files_read, commands, status, usage, prompt_only`;
-const JSON_COLUMNS = ["followups", "tools", "files", "files_read", "commands", "usage"];
+  response, summary, tools, files, files_read, commands, commits, pull_requests, status, usage, prompt_only`;
+const JSON_COLUMNS = ["followups", "tools", "files", "files_read", "commands", "commits", "pull_requests", "usage"];
 
 function turnsWhere(db: Db, clauses: string, ...values: Value[]): RawTurn[] {
   return db.all<Record<string, unknown>>(`SELECT ${TURN_COLUMNS} FROM turns ${clauses}`, ...values).map((row) => {
@@ -140,19 +143,39 @@ export function neighbouringSessionIds(db: Db, sessionId: string): string[] {
   return db.column<string | null>(sql, sessionId, sessionId).flatMap((id) => id ?? []);
 }
 
-/** A session's title (the harness's own, else the first request, else the first response), and the paths of its transcripts. */
-export function detailsOfSession(db: Db, session: number): { title: string; paths: string[] } {
-  const row = db.get<{ title: string | null; paths: string }>(
+export interface SessionDetails {
+  /** The name that the harness or the person gave it. */
+  name: string | null;
+  /** Its first request other than a rescue, else its first response. */
+  opening: string | null;
+  branch: string | null;
+  /** Of its transcripts. */
+  paths: string[];
+}
+
+export function detailsOfSession(db: Db, session: number): SessionDetails {
+  const row = db.get<Omit<SessionDetails, "paths"> & { paths: string }>(
     `SELECT coalesce(
        (SELECT data ->> '$' FROM observations WHERE session = s AND kind = 'title'),
-       (SELECT title FROM files WHERE session = s AND title NOT NULL ORDER BY id DESC),
-       (SELECT request FROM turns WHERE session = s AND request != '' ORDER BY started_at, doc),
-       (SELECT response FROM turns WHERE session = s AND response != '' ORDER BY started_at, doc)) AS title,
-       (SELECT json_group_array(path) FROM files WHERE session = s AND current AND role = 'main') AS paths
+       (SELECT title FROM files WHERE session = s AND title NOT NULL ORDER BY id DESC)) AS name,
+     coalesce(
+       (SELECT request FROM turns WHERE session = s AND request != '' AND NOT ${IS_RESCUE} ORDER BY started_at, doc),
+       (SELECT response FROM turns WHERE session = s AND response != '' ORDER BY started_at, doc)) AS opening,
+     (SELECT branch FROM turns WHERE session = s ORDER BY started_at DESC, doc DESC) AS branch,
+     (SELECT json_group_array(path) FROM files WHERE session = s AND current AND role = 'main') AS paths
      FROM (SELECT ? AS s)`,
     session,
   );
-  return { title: row?.title ?? "", paths: JSON.parse(row?.paths ?? "[]") };
+  return { name: null, opening: null, branch: null, ...row, paths: JSON.parse(row?.paths ?? "[]") };
+}
+
+/** The turn that a turn's request answers: the one before it in its session, or before those that it rewound. */
+export function turnBefore(db: Db, fingerprint: string): RawTurn | undefined {
+  const sql = `SELECT earlier.doc FROM turns AS own JOIN turns AS earlier ON earlier.session = own.session
+    WHERE own.fingerprint = ? AND earlier.started_at < coalesce(
+      (SELECT min(started_at) FROM turns WHERE session = own.session AND follows = own.follows), own.started_at)
+    ORDER BY earlier.started_at DESC, earlier.doc DESC LIMIT 1`;
+  return turnByDoc(db, db.value<number>(sql, fingerprint) ?? 0);
 }
 
 export function lastStatusOf(db: Db, session: number): Status | undefined {

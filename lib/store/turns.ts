@@ -4,6 +4,7 @@ import { crc32 } from "node:zlib";
 import type { TurnContent } from "../derive/assemble.js";
 import { indexText } from "../derive/index-text.js";
 import type { Usage } from "../model/turn.js";
+import { indexCommits } from "./commits.js";
 import type { Db, Value } from "./db.js";
 import { indexFiles, type TurnPlace, unindexFiles } from "./file-operations.js";
 
@@ -11,6 +12,7 @@ export interface DerivedTurn extends TurnContent, TurnPlace {
   fingerprint: string;
   session: number;
   prompt_only: boolean;
+  follows: string | null;
   usage_by_model: Record<string, Usage>;
   /** What the search index is to hold. */
   text: string;
@@ -24,10 +26,20 @@ export interface SavedTurn {
 }
 
 const PLAIN =
-  "fingerprint project cwd branch model started_at ended_at status summary request response session project_id checkout".split(
+  "fingerprint project cwd branch model started_at ended_at status summary request response session project_id checkout follows".split(
     " ",
   ) as (keyof DerivedTurn)[];
-const AS_JSON = ["followups", "tools", "files", "files_read", "commands", "usage", "usage_by_model"] as const;
+const AS_JSON = [
+  "followups",
+  "tools",
+  "files",
+  "files_read",
+  "commands",
+  "commits",
+  "pull_requests",
+  "usage",
+  "usage_by_model",
+] as const;
 const COLUMNS = [...PLAIN, ...AS_JSON, "prompt_only", "doc", "text_length", "text_crc"];
 const SAVE = `INSERT OR REPLACE INTO turns (harness, session_id, ${COLUMNS})
   SELECT harness, session_id, ${COLUMNS.map(() => "?")} FROM sessions WHERE id = ?`;
@@ -47,11 +59,13 @@ export function saveTurn(db: Db, turn: DerivedTurn, before: SavedTurn | undefine
     ...[Number(turn.prompt_only), doc, turn.text.length, text_crc, turn.session],
   );
   indexFiles(db, doc, turn);
+  indexCommits(db, doc, turn.commits);
   return { doc, session: turn.session, text_crc };
 }
 
 export function deleteTurn(db: Db, { doc }: SavedTurn): void {
   unindexFiles(db, doc);
+  indexCommits(db, doc, []);
   db.run("DELETE FROM search WHERE rowid = ?", doc);
   db.run("DELETE FROM turns WHERE doc = ?", doc);
 }

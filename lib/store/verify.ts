@@ -25,7 +25,17 @@ export function structuralFault(db: Db): string | undefined {
 export function faultInRows(db: Db): string | undefined {
   if (db.get("SELECT 1 FROM observations WHERE NOT json_valid(data)")) return "an observation cannot be read";
   if (!areDraftsReadable(db)) return "a draft of a turn cannot be read";
-  const lists = ["followups", "tools", "files", "files_read", "commands", "usage", "usage_by_model"];
+  const lists = [
+    "followups",
+    "tools",
+    "files",
+    "files_read",
+    "commands",
+    "commits",
+    "pull_requests",
+    "usage",
+    "usage_by_model",
+  ];
   const zeroed = db.column<string>(
     "SELECT fingerprint FROM turns WHERE instr(CAST(request AS BLOB), zeroblob(?)) OR instr(CAST(response AS BLOB), zeroblob(?))",
     ...[ZEROED_BYTES, ZEROED_BYTES],

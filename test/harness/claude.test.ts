@@ -25,6 +25,8 @@ test("a turn has every field of the contract", () => {
     tools: ["Read", "Edit", "Write", "Bash"],
     files: ["/home/dev/shop/src/tax.js", "/home/dev/shop/docs/tax notes.md"],
     files_read: ["/home/dev/shop/src/tax.js"],
+    commits: [],
+    pull_requests: [],
     commands: ["echo done > build.log && cat src/tax.js"],
     status: "complete",
     usage: { input: 7200, output: 240, cache_read: 0, cache_write: 0 },

@@ -1,6 +1,7 @@
+import type * as z from "zod";
 import type { Scope } from "../../model/scope.js";
 import type { OpenStore } from "../../read/recordings.js";
-import type { McpServer, z } from "./sdk.js";
+import type { McpServer } from "./sdk.js";
 
 /** What a tool needs to register itself. */
 export interface ToolContext {

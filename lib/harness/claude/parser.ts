@@ -27,11 +27,12 @@ import { type QueueEvents, type QueueState, queuedCommand, queueOperation, reque
 import { AGENT_TOOLS, backgroundTask, callOf, eventInResult, intentOf, resultOf } from "./tools.js";
 
 const BOOKKEEPING =
-  /^(?:api-request.*|file-history-.*|system|summary|last-prompt|call-started|declined-call|cost-state|relocated|worktree-state|mode|permission-mode|atis-latch|tools-used|agent-(?:name|color|setting)|tag|pr-link|bridge-session)$/;
+  /^(?:api-request.*|file-history-.*|system|summary|last-prompt|call-started|declined-call|cost-state|relocated|worktree-state|mode|permission-mode|atis-latch|tools-used|agent-(?:name|color|setting)|tag|bridge-session)$/;
 /** Runs that the harness starts for itself. Their files hold no work of a turn. */
 const HOUSEKEEPING_AGENT = /^a(?:compact|prompt_suggestion)-/;
 /** The end of a message's id tells it from the session's others. */
 const MESSAGE_ID_CHARACTERS = 12;
+const RECAP_HINT = /\s*\(disable recaps in \/config\)\s*$/;
 const TASK_OUTCOMES: Record<string, ToolOutcome> = { completed: "ok", failed: "failed", killed: "unknown" };
 
 /** A record that opens a turn if the model then works: a slash command, or a message that no person typed. */
@@ -55,6 +56,8 @@ interface State extends WriterState {
   awaitsReply: boolean;
   hasCustomTitle: boolean;
   isHousekeeping: boolean;
+  /** The link to a pull request is logged again and again. */
+  pullRequest: string;
 }
 
 const START: State = {
@@ -65,6 +68,7 @@ const START: State = {
   awaitsReply: true,
   hasCustomTitle: false,
   isHousekeeping: false,
+  pullRequest: "",
 };
 
 const workflowAlias = (runId: string): string => `workflow:${runId}`;
@@ -115,6 +119,12 @@ class ClaudeReader implements Reader {
       this.listener.title(asText(record.customTitle));
     } else if (type === "ai-title") {
       if (!state.hasCustomTitle) this.listener.title(asText(record.aiTitle));
+    } else if (type === "pr-link") {
+      const url = asText(record.prUrl);
+      if (url && url !== state.pullRequest) writer.addAfterwards({ kind: "pull-request", url });
+      state.pullRequest = url;
+    } else if (record.subtype === "away_summary") {
+      writer.addAfterwards({ kind: "recap", text: asText(record.content).replace(RECAP_HINT, ""), at: writer.at });
     } else if (record.subtype === "local_command") {
       const prompt = classifyText(asText(record.content));
       if (!this.agentId && (prompt.kind === "command" || prompt.kind === "local-output")) this.prompt(record, prompt);
@@ -132,9 +142,9 @@ class ClaudeReader implements Reader {
     else this.emitQueue(queuedCommand(this.state, attachment, this.writer.recordId));
   }
 
-  private setStatus(status: Status, isAssumed?: boolean): void {
+  private setStatus(status: Status, details: { isAssumed?: boolean; error?: string } = {}): void {
     this.state.isOver = status !== "open";
-    this.writer.emit({ kind: "status", status, isAssumed });
+    this.writer.emit({ kind: "status", status, ...details });
   }
 
   private linkAgent(id: unknown): void {
@@ -197,6 +207,13 @@ class ClaudeReader implements Reader {
       return;
     }
     this.state.awaitsReply = true;
+    if (record.isCompactSummary && !record.isSidechain)
+      this.writer.addAfterwards({
+        kind: "recap",
+        text: textsOf(content).join("\n"),
+        at: this.writer.at,
+        isCompaction: true,
+      });
     if (this.agentId) this.assignment(record, textsOf(content).join("\n"));
     else if (!record.isSidechain) this.prompt(record, classify(record, content));
   }
@@ -323,7 +340,7 @@ class ClaudeReader implements Reader {
     if (message.model === "<synthetic>" && !record.isApiErrorMessage) return;
     if (record.isApiErrorMessage) {
       if (this.state.opening?.request.text) this.ensureTurn(record);
-      if (!bySubagent) this.setStatus("error");
+      if (!bySubagent) this.setStatus("error", { error: textsOf(message.content).join("\n") });
       return;
     }
     // Some versions log only the greeting that answers a warm-up. Real work would go on in further records.
@@ -345,7 +362,7 @@ class ClaudeReader implements Reader {
     this.usage(id, message, bySubagent);
     if (bySubagent) return;
     const status = record.isAbortedMidStream ? "interrupted" : statusAfter(blocks, asText(message.stop_reason));
-    this.setStatus(status, status === "complete" && !message.stop_reason);
+    this.setStatus(status, { isAssumed: status === "complete" && !message.stop_reason });
   }
 
   /** A side question or a forked subagent replays the conversation. A run's first message shows which turn it repeats. */
@@ -371,8 +388,8 @@ class ClaudeReader implements Reader {
   private call(block: Json, cwd: string, bySubagent: boolean): void {
     const { writer } = this;
     const call = callOf(block, cwd);
-    writer.call(bySubagent ? { ...call, bySubagent } : call, cwd);
-    if (!bySubagent) writer.emit(intentOf(call));
+    const id = writer.call(bySubagent ? { ...call, bySubagent } : call, cwd);
+    if (!bySubagent) writer.emit(intentOf({ ...call, id }));
     if (AGENT_TOOLS.includes(call.tool)) writer.link(callAlias(call.id));
     const input = asObject(call.input);
     const invoked = ["Skill", "SlashCommand"].includes(call.tool) && asText(input.skill ?? input.command).split(" ")[0];

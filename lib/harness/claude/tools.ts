@@ -27,7 +27,7 @@ export function intentOf(call: Call): TurnEvent | undefined {
     return { kind: "todos", whole: false, items: { [`#${asText(input.taskId)}`]: { status: asText(input.status) } } };
   }
   return /^exit_?plan_?mode$/i.test(call.tool) && asText(input.plan)
-    ? { kind: "plan", text: asText(input.plan) }
+    ? { kind: "plan", text: asText(input.plan), call: call.id }
     : undefined;
 }
 

@@ -13,7 +13,7 @@ import { EventWriter, NO_TURN_YET, type WriterState } from "../shared/event-writ
 import { goalNews, promptOf, reportOf } from "./prompt.js";
 import { CodexTools, type ToolState } from "./tools.js";
 
-const BOOKKEEPING = ["world_state", "token_usage_record", "compacted", "inter_agent_communication_metadata"];
+const BOOKKEEPING = ["world_state", "token_usage_record", "inter_agent_communication_metadata"];
 /** Real task ids are UUIDs. `/import` numbers its tasks from 1 in every thread, as early versions did. */
 const UNIQUE_ID = /[0-9a-f]{8}-?[0-9a-f]{4}/i;
 const IMPORTED_TASK = /^external-import-/;
@@ -48,6 +48,8 @@ interface State extends WriterState, ToolState {
   goal: { readonly objective: string; readonly key?: string };
   /** A review has an id beside its task's, and logs its request twice. `asked` is that request's checksum. */
   review: { readonly id: string; readonly request: string; readonly asked?: number } | null;
+  /** Earlier versions report an API error by itself, and then end the task as usual. */
+  error?: string;
   model: string;
   totalTokens: number;
 }
@@ -90,6 +92,8 @@ class CodexReader implements Reader {
     if (record.type === "session_meta") this.sessionMeta(payload);
     else if (record.type === "event_msg") this.event(payload, record);
     else if (record.type === "response_item") this.responseItem(payload);
+    else if (record.type === "compacted")
+      writer.addAfterwards({ kind: "recap", text: asText(payload.message), at: writer.at, isCompaction: true });
     else if (record.type === "turn_context") {
       state.cwd = asText(payload.cwd) || state.cwd;
       state.model = asText(payload.model) || state.model;
@@ -120,10 +124,16 @@ class CodexReader implements Reader {
         this.taskStarted(event);
         break;
       case "task_complete":
-        this.taskEnded(event, event.error ? "error" : "complete");
+        this.taskEnded(event, event.error || (state.error && !event.last_agent_message) ? "error" : "complete");
         break;
       case "turn_aborted":
         this.taskEnded(event, "interrupted");
+        break;
+      case "error":
+        state.error = asText(event.message);
+        break;
+      case "thread_rolled_back":
+        writer.rewind(asCount(event.num_turns));
         break;
       case "item_completed":
         this.item(asObject(event.item), event);
@@ -208,6 +218,7 @@ class CodexReader implements Reader {
     const key = this.keyOf(id, event.started_at ?? writer.at);
     const isForGoal = asObject(event.turn_attribution).turn_trigger === "goal";
     writer.at = importedAt ?? writer.at;
+    state.error = undefined;
     state.task = { id, key, importedAt, cause: isForGoal ? "goal" : undefined };
     if (this.file.role === "agent") {
       // A forked subagent's file begins with its parent's tasks.
@@ -223,8 +234,9 @@ class CodexReader implements Reader {
     const { state } = this;
     const id = asText(event.turn_id);
     const isEarlier = UNIQUE_ID.test(id) && id !== state.task?.id && id !== state.review?.id;
-    if (isEarlier) this.writer.emitTo(this.turnOf(event), { kind: "status", status });
-    else if (!state.task || state.task.isOpened) this.writer.setStatus(status);
+    const error = status === "error" ? asText(asObject(event.error).message) || state.error : undefined;
+    if (isEarlier) this.writer.emitTo(this.turnOf(event), { kind: "status", status, error });
+    else if (!state.task || state.task.isOpened) this.writer.setStatus(status, error);
     if (!isEarlier) [state.task, state.review] = [null, null];
   }
 

@@ -59,4 +59,5 @@ export const setup: Setup = {
   hookCall,
   hostProcess: callingProcess,
   sharedServer,
+  callingSession: () => process.env.CODEX_THREAD_ID,
 };

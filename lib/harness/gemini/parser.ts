@@ -44,6 +44,7 @@ class GeminiReader implements Reader {
     const metadata = asObject(record.$set ?? record);
     if (asText(metadata.summary) && this.file.role === "main") this.listener.title(asText(metadata.summary));
     if (record.$patch || metadata.sessionId || metadata.messages) this.state.copying = false;
+    if (record.$rewindTo) this.writer.rewind(fingerprint("gemini", asText(record.$rewindTo)));
     if (record.$set) this.restated(asList(metadata.messages).map(asObject));
     // The single document of older versions.
     for (const message of asList(record.messages)) this.message(asObject(message));
@@ -79,7 +80,7 @@ class GeminiReader implements Reader {
     if (message.type === "user") this.user(message, textsOf(parts));
     else if (message.type === "gemini") this.model(message, text);
     else if (message.type === "error") {
-      if (text.includes("API Error")) writer.setStatus("error");
+      if (text.includes("API Error")) writer.setStatus("error", text.replace(/^\[|\]$/g, ""));
     } else if (message.type === "info") {
       if (text.startsWith("Request cancelled")) writer.setStatus("interrupted");
     } else if (message.type !== "warning") this.listener.unknown(asText(message.type));
@@ -91,7 +92,10 @@ class GeminiReader implements Reader {
       .map((part) => part.replace(HOOK_CONTEXT, ""))
       .join("")
       .trim();
-    if (sent.startsWith(COMPRESSION_SUMMARY)) state.copying = this.file.format === "lines";
+    if (sent.startsWith(COMPRESSION_SUMMARY)) {
+      state.copying = this.file.format === "lines";
+      this.writer.addAfterwards({ kind: "recap", text: sent, at: this.writer.at, isCompaction: true });
+    }
     const isToolResult = asList(message.content).some((part) => asObject(part).functionResponse);
     if (state.copying || isToolResult || sent.startsWith(COMPRESSION_SUMMARY) || NOT_TYPED.test(sent)) return;
     const displayed = textsOf(message.displayContent).join("").replace(HOOK_CONTEXT, "").trim();

@@ -2,11 +2,15 @@
 
 import type { Answer, Call, Listener, Request, Result, TurnEvent } from "../../model/events.js";
 import type { Status } from "../../model/turn.js";
-import { type BranchWitness, branchInOutput, branchWitness } from "./git-output.js";
+import type { Making } from "./git-output.js";
+import { type BranchWitness, branchInOutput, branchWitness, madeIn, makingOf } from "./git-output.js";
 import { withShellWrites } from "./shell-writes.js";
 
 /** Bounds the saved state where results never come. */
 const MAX_OPEN_CALLS = 64;
+/** A rewind further back than this is taken to go only this far. */
+const MAX_STANDING_TURNS = 12;
+const SHORT_KEY_CHARACTERS = 8;
 /** Some providers number their calls, and start again with each message. An id this long is random. */
 const UNIQUE_ID_CHARACTERS = 16;
 
@@ -20,8 +24,9 @@ export interface OpenCall {
   /** What later records call it, such as a background task's id. */
   readonly handle?: string;
   readonly witness?: BranchWitness;
+  readonly making?: Making;
   /** Set while only the result has come. */
-  readonly earlyResult?: { readonly branch?: string };
+  readonly earlyResult?: { readonly branch?: string; readonly made: readonly TurnEvent[] };
 }
 
 /** Its fields are replaced and never changed in place, so that a shallow copy is a snapshot. */
@@ -32,9 +37,17 @@ export interface WriterState {
   branch: string;
   statedBranch: string;
   openCalls: readonly OpenCall[];
+  /** The latest turns that no rewind has dropped, oldest first, where the records do not say what each follows. */
+  standing: readonly string[];
 }
 
-export const NO_TURN_YET: Readonly<WriterState> = { key: null, branch: "", statedBranch: "", openCalls: [] };
+export const NO_TURN_YET: Readonly<WriterState> = {
+  key: null,
+  branch: "",
+  statedBranch: "",
+  openCalls: [],
+  standing: [],
+};
 
 /** A question's answer, and whether the person typed it. Otherwise it was picked from a list. */
 export interface GivenAnswer extends Answer {
@@ -61,8 +74,23 @@ export class EventWriter {
     for (const event of events) if (event && key) this.listener.event(key, this.at, event);
   }
 
-  setStatus(status: Status): void {
-    this.emit({ kind: "status", status });
+  setStatus(status: Status, error?: string): void {
+    this.emit({ kind: "status", status, error });
+  }
+
+  /** Something that is logged about a turn after its end, and does not make it last longer. */
+  addAfterwards(event: TurnEvent): void {
+    if (this.state.key) this.listener.event(this.state.key, null, event);
+  }
+
+  /** Drops the last few turns from the conversation, or those from the one with a key on. */
+  rewind(extent: number | string): void {
+    const { standing } = this.state;
+    const from =
+      typeof extent === "number"
+        ? Math.max(0, standing.length - extent)
+        : standing.indexOf(extent.slice(0, SHORT_KEY_CHARACTERS));
+    if (from >= 0) this.state.standing = standing.slice(0, from);
   }
 
   /** Says that `alias` stands for the current turn or run. */
@@ -77,8 +105,16 @@ export class EventWriter {
 
   openTurn(key: string, request: Omit<Request, "kind">, at: string | null = this.at): void {
     this.switchTo(key);
-    this.listener.event(key, at, { kind: "request", ...request });
+    this.listener.event(key, at, { kind: "request", ...request, follows: request.follows ?? this.stand(key) });
     if (this.state.branch) this.listener.event(key, at, { kind: "branch", name: this.state.branch });
+  }
+
+  /** Notes that a turn stands, and returns what it follows. */
+  private stand(key: string): string {
+    this.rewind(key);
+    const { standing } = this.state;
+    this.state.standing = [...standing.slice(-MAX_STANDING_TURNS), key.slice(0, SHORT_KEY_CHARACTERS)];
+    return standing.at(-1) ?? "start";
   }
 
   /** Repeating an old statement does not outweigh what git has said since, unless the harness has `justLooked`. */
@@ -117,10 +153,13 @@ export class EventWriter {
     // The commands of one script can start in different folders.
     const isFolderKnown = runsIn === cwd || call.commands?.length === 1;
     this.emitTo(key, withShellWrites({ ...call, id }, isFolderKnown ? runsIn : undefined));
+    const making = call.commands && makingOf(call.commands.join("\n"), runsIn, cwd);
+    const made = making?.subjects ? early?.earlyResult?.made : undefined;
+    this.emitTo(key, ...(made ?? []).map((event) => ({ ...event, isUncertain: undefined })));
     if (early && witness) this.setBranch(early.earlyResult?.branch);
     this.replace(
       known,
-      early && !early.handle ? undefined : { name: call.id, id, key, witness, handle: early?.handle },
+      early && !early.handle ? undefined : { name: call.id, id, key, witness, making, handle: early?.handle },
     );
     return id;
   }
@@ -130,8 +169,10 @@ export class EventWriter {
     const known = this.openCall(result.id);
     const id = known?.id ?? this.uniqueId(result.id);
     this.emitTo(known?.key ?? this.state.key, { ...result, id });
+    const made = madeIn(result.output, known?.making);
+    this.emitTo(known?.key ?? this.state.key, ...made);
     if (!known) {
-      const earlyResult = { branch: branchInOutput(result.output) };
+      const earlyResult = { branch: branchInOutput(result.output), made: made.slice(-3) };
       this.replace(undefined, { name: result.id, id, key: this.state.key, handle, earlyResult });
       return;
     }
@@ -144,7 +185,8 @@ export class EventWriter {
 
   /** More output of a call that is still running. */
   output(call: OpenCall, text: string): void {
-    if (text) this.emitTo(call.key, { kind: "output", id: call.id, piece: this.recordId, text });
+    if (text)
+      this.emitTo(call.key, { kind: "output", id: call.id, piece: this.recordId, text }, ...madeIn(text, call.making));
     if (call.witness) this.setBranch(branchInOutput(text));
   }
 
