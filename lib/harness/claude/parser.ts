@@ -22,6 +22,7 @@ import type { Parser, Reader } from "../harness.js";
 import { textsOf } from "../shared/common.js";
 import { EventWriter, NO_TURN_YET, type WriterState } from "../shared/event-writer.js";
 import { answersIn, approvalComment, rejectionComment, sideQuestion } from "./comments.js";
+import { readProgress } from "./progress.js";
 import { classify, classifyText, type Prompt } from "./prompt.js";
 import { type QueueEvents, type QueueState, queuedCommand, queueOperation, requestArrived } from "./queue.js";
 import { AGENT_TOOLS, backgroundTask, callOf, eventInResult, intentOf, resultOf } from "./tools.js";
@@ -97,6 +98,7 @@ class ClaudeReader implements Reader {
       if (asText(record.toolUseId)) this.listener.link(agentKey(this.agentId), callAlias(asText(record.toolUseId)));
     } else if (record.type === "progress") {
       this.linkAgent(asObject(record.data).agentId);
+      readProgress(record, this.state.key, this.listener);
     } else if (!this.state.isHousekeeping) {
       this.writer.at = asTime(record.timestamp);
       this.writer.recordId = asText(record.uuid) || `${this.writer.at}`;
