@@ -5,13 +5,18 @@ import type { Named, OpenStore, Recordings } from "./read/recordings.js";
 import { type Messenger, Recorder } from "./recorder.js";
 
 export class Opener {
-  private readonly messenger: Messenger;
+  private messenger: Messenger;
   private current: Promise<Recorder> | undefined;
   /** It stays open for a call that is still using it. */
   private previous: Promise<Recorder> | undefined;
 
   constructor(messenger: Messenger) {
     this.messenger = messenger;
+  }
+
+  /** Drops the warnings of whatever is opened from now on. */
+  silence(): void {
+    this.messenger = { ...this.messenger, warn: () => {} };
   }
 
   open(): Promise<Recorder> {

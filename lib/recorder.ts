@@ -26,6 +26,7 @@ import { Recordings } from "./read/recordings.js";
 import { finishForgetting } from "./retention/forget.js";
 import { undoPendingDeletes } from "./retention/pending-deletes.js";
 import { refreshRuntime } from "./setup/install/runtime.js";
+import { refreshSkills } from "./setup/install/skill.js";
 import { fragmentedFiles, repack } from "./store/archive.js";
 import type { Db } from "./store/db.js";
 import { fallbackBatches, hasFallback } from "./store/fallback.js";
@@ -71,7 +72,7 @@ export class Recorder {
   private constructor(messenger: Messenger) {
     this.messenger = messenger;
     // Before any migration, or the hooks would be left with a store that they cannot write.
-    ignoringReadOnly(refreshRuntime);
+    ignoringReadOnly(() => refreshRuntime() && refreshSkills());
     undoPendingDeletes();
     this.writer = new Writer({ waitMs: LOCK_WAIT_MS, upgrade: migrate });
     if (this.writer.storeError?.kind === "newer") throw this.writer.storeError;

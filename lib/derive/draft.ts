@@ -42,6 +42,8 @@ export interface TurnDraft {
   texts: string[];
   /** Where the line of the last text starts. */
   spokeAt?: number;
+  /** How many calls came before the last text. */
+  callsBeforeText?: number;
   notes: string[];
   /** Without the calls' input, the contents of files, or the output of what succeeded. */
   toolUses: ToolUses;
@@ -50,9 +52,11 @@ export interface TurnDraft {
   /** By model message. */
   usage: Record<string, [model: string, tokens: Tokens]>;
   todos?: Todos;
+  todosAt?: string | null;
   plan?: string;
   /** The call that asked the person to approve the plan. */
   planCall?: string;
+  isPlanApproved?: boolean;
   recaps?: Recap[];
   /** By hash. */
   commits?: Record<string, GitCommit & { isUncertain?: boolean; at: string | null }>;
@@ -119,6 +123,7 @@ function apply(draft: TurnDraft, { event, start, at }: LoggedEvent): void {
       break;
     }
     case "text":
+      if (event.text !== draft.texts.at(-1)) draft.callsBeforeText = Object.keys(draft.toolUses).length;
       draft.texts.push(event.text);
       draft.spokeAt = start;
       break;
@@ -158,10 +163,12 @@ function apply(draft: TurnDraft, { event, start, at }: LoggedEvent): void {
     }
     case "todos":
       draft.todos = amendTodos(draft.todos, event);
+      draft.todosAt = at;
       break;
     case "plan":
       draft.plan = event.text;
       draft.planCall = event.call;
+      draft.isPlanApproved = event.isApproved;
       break;
     case "recap": {
       const { kind: _, ...recap } = event;

@@ -1,7 +1,7 @@
 // Sessions and turns as Markdown, for `export` and for models.
 
 import { harnessNamed } from "../harness/index.js";
-import { NO_REQUEST, type Session } from "../model/turn.js";
+import { NO_REQUEST, RECAP_LABELS, type Session } from "../model/turn.js";
 import { shortPath } from "../platform/paths.js";
 import type { FileDiff } from "../read/diffs.js";
 import { shortTurnId } from "../read/ids.js";
@@ -27,6 +27,8 @@ export function diffBlock({ path, diff }: FileDiff, project: string | null): str
 
 function stepBlock(step: TimelineStep, project: string | null): string {
   if (step.kind === "answer") return `**Answer** to ${codeSpan(step.question)}\n\n${quoted(step.answer)}`;
+  if (step.kind === "recap" || step.kind === "compaction")
+    return paragraphs(`**${RECAP_LABELS[step.kind]}**`, step.text && quoted(step.text));
   if (step.kind !== "tool") return step.kind === "text" ? quoted(step.text) : `**Follow-up**\n\n${quoted(step.text)}`;
   const outcome = step.outcome === "ok" ? "" : ` (${step.outcome})`;
   const body =

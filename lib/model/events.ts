@@ -113,7 +113,7 @@ export type TurnEvent =
   /** With `whole`, the items replace the list; otherwise they amend it by id. */
   | { kind: "todos"; whole: boolean; items: Record<string, Todo> }
   /** `call` is the call that asked the person to approve it. */
-  | { kind: "plan"; text: string; call?: string }
+  | { kind: "plan"; text: string; call?: string; isApproved?: boolean }
   | ({ kind: "recap" } & Recap)
   /** `isUncertain`: it was printed by a script, or in a scratch repository, so it may not be the session's work. */
   | ({ kind: "commit"; isUncertain?: boolean } & GitCommit)

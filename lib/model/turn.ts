@@ -91,3 +91,13 @@ export interface Tally {
   /** Turns. */
   count: number;
 }
+
+/** What to call a step that is the harness's own. */
+export const RECAP_LABELS = { recap: "Recap", compaction: "The context was compacted" } as const;
+
+/** An amended commit keeps its title, and only its last hash is of use. */
+export function withoutAmended(commits: GitCommit[]): GitCommit[] {
+  return commits.filter(
+    ({ title, branch }, index) => title !== commits[index + 1]?.title || branch !== commits[index + 1]?.branch,
+  );
+}

@@ -3,6 +3,7 @@
 import type { RawTurn } from "../model/turn.js";
 import type { Db } from "../store/db.js";
 import {
+  countTurns,
   fingerprintsStartingWith,
   neighbouringSessionIds,
   type SessionRow,
@@ -12,6 +13,7 @@ import {
   whereTurnRan,
 } from "../store/queries.js";
 import { UsageError } from "../util/errors.js";
+import { whyNoTurns } from "./why-empty.js";
 
 const SHORT_ID_CHARACTERS = 8;
 const CANDIDATES_SHOWN = 5;
@@ -43,7 +45,7 @@ export function resolveId(db: Db, written: string): Target {
   const session = turn ? sessionNamed(db, turn.harness, turn.session_id) : sessions[0];
   if (!session)
     throw new NotFoundError(
-      `No session or turn has the id "${id}". "session-recorder sessions --all-projects" lists them.`,
+      `No session or turn has the id "${id}". ${countTurns(db, {}).turns > 0 ? '"session-recorder sessions --all-projects" lists them.' : whyNoTurns(db, {})}`,
     );
   return { session, turn };
 }

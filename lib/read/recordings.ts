@@ -20,6 +20,7 @@ import {
   whereTurnRan,
 } from "../store/queries.js";
 import { groupBy } from "../util/lists.js";
+import { agreedTo } from "./agreed.js";
 import type { FileDiff } from "./diffs.js";
 import { EventReader } from "./events.js";
 import { NotFoundError, resolveId, shortSessionId } from "./ids.js";
@@ -87,8 +88,12 @@ export class Recordings {
     };
     const turn = this.hide({ ...raw, ...paths }) as Turn;
     // The stored summary is a cut of the original, and may hold a secret without the words that give it away.
-    const isSummarySafe = turn.request === raw.request && turn.response === raw.response;
-    return isSummarySafe ? turn : { ...turn, summary: this.hide(summarize(turn)) };
+    return { ...turn, summary: this.summary(turn) };
+  }
+
+  /** `limit` makes it shorter than a turn's own. */
+  summary(turn: Turn, limit?: number): string {
+    return this.hide(summarize(turn, agreedTo(this, turn)?.subject, limit));
   }
 
   /** Throws where the ID names nothing, or more than one thing. */
@@ -156,7 +161,7 @@ export class Recordings {
     return editsOf(this.rawEvents.runsOf(fingerprint), wanted, this.showing(fingerprint));
   }
 
-  private showing(fingerprint: string): Showing {
+  showing(fingerprint: string): Showing {
     return { hide: this.hide, locate: this.locator(whereTurnRan(this.db, fingerprint)) };
   }
 

@@ -1,10 +1,12 @@
 // Sessions as people see them: with a title, and a state that depends on what is running now.
+
 import fs from "node:fs";
 import { HARNESSES } from "../harness/index.js";
 import { knownRoots } from "../harness/roots.js";
 import type { Scope } from "../model/scope.js";
 import { gistOf } from "../model/summary.js";
 import type { Session, SessionState } from "../model/turn.js";
+import type { ProcessId } from "../platform/process.js";
 import { type Liveness, livenessOf } from "../platform/process.js";
 import type { Db } from "../store/db.js";
 import { hasRuns, type ObservationOf, observationsOf } from "../store/observations.js";
@@ -52,19 +54,23 @@ export function standingOf(db: Db, sessionId: string, row: SessionRow | undefine
   const isRecent = [runs.at(-1)?.at, row?.ended_at].some(
     (at) => at && Math.abs(Date.now() - Date.parse(at)) < PRESUMED_LIVE_MS,
   );
+  const gone = runs.length > 0 && row ? observationsOf(db, row.id, "gone") : [];
+  const livenessOfRun = ({ key, at }: ObservationOf<"run">, process: ProcessId): Liveness =>
+    gone.some((it) => it.key === key && it.at >= at) ? "gone" : livenessOf(process);
   const processes = [
-    open.get(sessionId),
+    // A kill leaves the harness's own list as it was.
+    gone.length > 0 && open.get(sessionId) === "unknown" ? undefined : open.get(sessionId),
     ...runs
       .filter((run) => !hasEnded(run))
-      .map((run) => (run.data ? livenessOf(run.data) : isRecent ? "running" : undefined)),
+      .map((run) => (run.data ? livenessOfRun(run, run.data) : isRecent ? "running" : undefined)),
   ];
   if (processes.includes("running")) return { state: "live", mayBeRunning: true };
   if (processes.includes("unknown")) {
     // A sandbox hides even the session that runs this command.
-    const isCalling = HARNESSES.some((harness) => harness.setup.callingSession?.() === sessionId);
+    const isCalling = callingSessions().includes(sessionId);
     return { state: isCalling ? "live" : "unknown", mayBeRunning: true };
   }
-  return { state: isHeard ? howItEnded(db, row, runs.at(-1), ends) : "unknown", mayBeRunning: false };
+  return { state: isHeard ? howItEnded(db, row, runs.at(-1), ends, livenessOfRun) : "unknown", mayBeRunning: false };
 }
 
 function howItEnded(
@@ -72,11 +78,12 @@ function howItEnded(
   row: SessionRow,
   latest: ObservationOf<"run"> | undefined,
   ends: ObservationOf<"end">[],
+  livenessOfRun: (run: ObservationOf<"run">, process: ProcessId) => Liveness,
 ): SessionState {
   if (latest && !ends.some((end) => end.at >= latest.at)) return latest.data ? "died" : "unknown";
   if (lastStatusOf(db, row.id) !== "open") return "ended";
   // A process that is still closing may yet write the end of its turn.
-  const closing = latest?.data && !latest.data.inferred ? livenessOf(latest.data) : "gone";
+  const closing = latest?.data && !latest.data.inferred ? livenessOfRun(latest, latest.data) : "gone";
   return ({ running: "ended", gone: "died", unknown: "unknown" } as const)[closing];
 }
 
@@ -119,13 +126,7 @@ export function ranCommand(db: Db, row: SessionRow, command: string): boolean {
   return invoked || typed.some(isTyped);
 }
 
-/** Why a session that is over never reached the team's memory, if it did not. */
-export function rescueReasonOf(
-  db: Db,
-  { row, state, mayBeRunning }: ListedSession,
-  endCommand: string | undefined,
-): "died" | "no-end-command" | undefined {
-  if (mayBeRunning) return undefined;
-  if (state === "died") return "died";
-  return endCommand && !ranCommand(db, row, endCommand) ? "no-end-command" : undefined;
+/** The ids of the sessions that ran this command. One agent can run inside another. */
+export function callingSessions(): string[] {
+  return HARNESSES.flatMap((harness) => harness.setup.callingSession?.() || []);
 }

@@ -21,7 +21,8 @@ export interface ToolStep {
   by_subagent: boolean;
 }
 
-export type TimelineStep = ToolStep | { kind: "text" | "followup"; text: string } | ({ kind: "answer" } & Answer);
+export type TimelineStep =
+  ToolStep | { kind: "text" | "followup" | "recap" | "compaction"; text: string } | ({ kind: "answer" } & Answer);
 
 export interface Timeline {
   steps: TimelineStep[];
@@ -72,6 +73,9 @@ async function stepsOf(run: Run, shown: Set<string>, showing: Showing): Promise<
       if (stands && isNew(event.id)) steps.push({ kind: "followup", text: hide(event.text) });
     } else if (event.kind === "answer") {
       if (isNew(`${event.question} ${event.answer}`)) steps.push(hide(event));
+    } else if (event.kind === "recap") {
+      if (isNew(`recap ${event.at}`))
+        steps.push({ kind: event.isCompaction ? "compaction" : "recap", text: hide(event.text) });
     } else if (event.kind === "text") {
       // A message is logged again when its calls advance, and in a journal when an earlier one has changed.
       if (isNew(`${at} ${event.text}`) && event.text !== lastText) steps.push({ kind: "text", text: hide(event.text) });

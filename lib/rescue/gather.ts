@@ -1,180 +1,221 @@
-// What someone needs to carry on with a session, gathered and masked. brief.ts writes it down.
+// Gathers the facts of a hand-off. brief.ts writes them down.
 
+import fs from "node:fs";
+import path from "node:path";
+import { commitsIn } from "../derive/assemble.js";
 import { toolUsesIn } from "../derive/copies.js";
-import { amendTodos, type TurnDraft, typedIn } from "../derive/draft.js";
+import { typedIn } from "../derive/draft.js";
+import type { Call } from "../model/events.js";
 import { changedPaths } from "../model/file-operation.js";
-import type { Scope } from "../model/scope.js";
-import { commandsOf, outputOf, type ToolUse } from "../model/tool-use.js";
-import type { Session, SessionName, Turn } from "../model/turn.js";
-import type { FileDiff } from "../read/diffs.js";
+import { isBareReply, isRescueRequest } from "../model/requests.js";
+import type { GitCommit, Session, SessionName, Turn } from "../model/turn.js";
+import { withoutAmended } from "../model/turn.js";
+import { placeOf } from "../platform/checkouts.js";
+import { isWithin } from "../platform/files.js";
+import { agreedTo } from "../read/agreed.js";
+import { diffsOf } from "../read/diffs.js";
+import type { Run } from "../read/events.js";
+import { toolUsesOf } from "../read/events.js";
 import type { Recordings } from "../read/recordings.js";
-import { describeSession, type ListedSession, listSessions, ranCommand, rescueReasonOf } from "../read/sessions.js";
-import type { Db } from "../store/db.js";
-import { fingerprintsWithIntent, sourcesOf, turnsInSession } from "../store/drafts.js";
-import { filesChangedBy, type SessionRow } from "../store/queries.js";
-import { distinct } from "../util/lists.js";
+import { describeSession, ranCommand } from "../read/sessions.js";
+import type { Showing } from "../read/timeline.js";
+import { sourcesOf } from "../store/drafts.js";
+import { detailsOfSession, filesChangedBy } from "../store/queries.js";
+import { distinct, groupBy } from "../util/lists.js";
+import { diskState, isInFile } from "./disk.js";
+import type { Handoff, OtherSession, PendingEdit } from "./handoff.js";
+import { intentOf } from "./intent.js";
 import { resumeLine } from "./resume-line.js";
+import { FAILURE_TURNS, lastStepsOf } from "./steps.js";
+import type { Thread } from "./thread.js";
+import { threadOf } from "./thread.js";
 
-const RECENT_TURNS = 4;
-/** A session often opens with "hi" or a command, and states its goal in the next request. */
-const OPENING_TURNS = 3;
-const TELLING_REQUEST_CHARACTERS = 20;
-const LAST_STEPS = 5;
+/** How far back a request that says what to do is looked for, and how many turns before it are summed up. */
+const GOAL_TURNS = 6;
+const EARLIER_TURNS = 4;
+const EARLIER_CHARACTERS = 190;
+const LAST_WORDS = 4;
+/** Shorter requests, such as "commit and push", lean on what came before. */
+const TELLING_WORDS = 8;
+const LEANING_CHARACTERS = 200;
 
-/** A call that has no result. */
-export interface PendingCall {
-  tool: string;
-  target: string;
-  isCommand?: boolean;
-  writes?: string[];
-}
-
-interface Failure {
-  tool: string;
-  target: string;
-  output: string;
-  /** A later run of the same command succeeded. */
-  mended: boolean;
-  /** Other commands that succeeded after it. */
-  successesSince: number;
-}
-
-export interface Handoff {
-  session: Session;
-  /** The configured end command, where the session never ran it. */
-  missed_command: string | null;
-  branch: string | null;
-  goal: Turn[];
-  /** The last turns, oldest first, without those of `goal` unless it is the very last. */
-  recent: Turn[];
-  /** What the agent said in the last turn, oldest first. */
-  last_words: string[];
-  last_commands: string[];
-  /** The transcript stops at a text, in a format that does not mark the end of a turn. */
-  is_end_assumed: boolean;
-  /** Calls that had begun when the record ends. */
-  unfinished_calls: PendingCall[];
-  unfinished_edits: FileDiff[];
-  /** Typed while the agent worked, and never delivered. */
-  undelivered: string[];
-  open_todos: { text: string; status: string }[];
-  done_todos: number;
-  plan: { text: string; turns_ago: number } | null;
-  /** The latest first. */
-  files: string[];
-  last_failure: (Failure & { turns_ago: number }) | null;
-  resume: string | null;
-}
-
-/** The last session that died or never ran the end command. Failing that the last that is over, or the last. */
-export function sessionToRescue(
-  { db }: Recordings,
-  scope: Scope,
-  endCommand: string | undefined,
-): SessionName | undefined {
-  let [newest, newestOver]: (ListedSession | undefined)[] = [];
-  for (const listed of listSessions(db, scope)) {
-    if (rescueReasonOf(db, listed, endCommand)) return listed.row;
-    newest ??= listed;
-    if (listed.state !== "live") newestOver ??= listed;
-  }
-  return (newestOver ?? newest)?.row;
+export interface HandoffOptions {
+  endCommand?: string;
+  others?: OtherSession[];
 }
 
 export async function handoffOf(
   recordings: Recordings,
   name: SessionName,
-  endCommand: string | undefined,
+  { endCommand, others = [] }: HandoffOptions = {},
 ): Promise<Handoff> {
   const [{ db }, row] = [recordings, recordings.rowOf(name)];
-  const session = describeSession(db, row);
-  const fingerprints = turnsInSession(db, row.id);
-  const turnsAt = (list: string[]): Turn[] => list.flatMap((it) => recordings.turn(it) ?? []);
-  const opening = turnsAt(fingerprints.slice(0, OPENING_TURNS));
-  const goal = opening.slice(0, 1 + Math.max(0, opening.findIndex(statesAGoal)));
-  const recent = turnsAt(fingerprints.slice(Math.min(goal.length, fingerprints.length - 1)).slice(-RECENT_TURNS));
-  const last = recent.at(-1);
-  const sources = last && sourcesOf(db, last.fingerprint);
-  const drafts = sources ? [sources.own, ...sources.agents] : [];
-  const unfinished = last?.status === "complete" ? [] : toolUsesIn(drafts).flatMap(ifPending);
+  const [session, thread] = [describeSession(db, row), threadOf(db, row.id)];
+  const turns = thread.standing.slice(-GOAL_TURNS - EARLIER_TURNS).flatMap(({ fingerprint }, index, { length }) => {
+    const turn = recordings.turn(fingerprint);
+    return turn ? { ...turn, turns_ago: length - 1 - index } : [];
+  });
+  const telling = turns.findLastIndex((turn) => turn.turns_ago < GOAL_TURNS && saysWhatToDo(turn));
+  const goal = turns.slice(telling >= 0 ? telling : -1);
+  const last = goal.at(-1);
+  const runs = turns.slice(-FAILURE_TURNS).map(({ fingerprint }) => recordings.rawEvents.runsOf(fingerprint));
+  const files = changedFiles(recordings, thread);
+  const checkout = checkoutOf(session, last, files);
+  const showing = recordings.showing(last?.fingerprint ?? "");
   const misses = endCommand && session.state !== "live" && !ranCommand(db, row, endCommand);
   return {
     session,
     missed_command: misses ? endCommand : null,
-    branch: [...goal, ...recent].findLast((turn) => turn.branch)?.branch ?? null,
+    branch: turns.findLast((turn) => turn.branch)?.branch ?? null,
     goal,
-    recent,
-    is_end_assumed: sources?.own.isEndAssumed === true && session.state !== "ended",
-    unfinished_edits:
-      last && unfinished.some((call) => call.writes) ? await unfinishedEdits(recordings, last.fingerprint) : [],
-    ...recordings.hide({
-      last_words: distinct([...(sources?.own.texts ?? []), last?.response ?? ""])
-        .filter(Boolean)
-        .slice(-LAST_STEPS),
-      last_commands: toolUsesIn(drafts.slice(0, 1)).flatMap(commandsOf).slice(-LAST_STEPS),
-      unfinished_calls: unfinished,
-      undelivered: sources ? typedIn(sources.own, "queued").map(({ text }) => text) : [],
-      ...intentions(db, row, fingerprints),
-      files: distinct(filesChangedBy(db, fingerprints).map((it) => recordings.locator(it)(it.path))),
-      last_failure: lastFailure(db, fingerprints),
-    }),
+    earlier_goal: telling >= 0 ? null : earlierGoal(recordings, thread),
+    recent: turns
+      .slice(0, -goal.length)
+      .slice(-EARLIER_TURNS)
+      .map((turn) => ({ ...turn, summary: recordings.summary(turn, EARLIER_CHARACTERS) })),
+    agreed: leanedOn(recordings, goal, turns.at(-goal.length - 1)),
+    also_waiting: others,
     resume: resumeLine(recordings, row),
+    ...recordings.hide({
+      name: detailsOfSession(db, row.id).name,
+      worktree: checkout === session.project ? null : checkout,
+      ...intentOf(db, row.id, thread, new Set(goal.map((turn) => turn.fingerprint))),
+      ...(await endingOf(session, last, runs.at(-1) ?? [], showing)),
+      ...lastStepsOf(runs, showing),
+      ...deliveredIn(recordings, thread),
+      files,
+      ...diskState(checkout, files),
+    }),
   };
 }
 
-function ifPending({ call, result }: ToolUse): PendingCall[] {
-  if (!call || result) return [];
-  const writes = call.operations?.flatMap(changedPaths);
-  const isCommand = call.commands?.length ? true : undefined;
-  return [{ tool: call.tool, target: call.target, isCommand, writes: writes?.length ? writes : undefined }];
+/** Where the last turns are all short steps: the latest request before them that says what to do, or else the first. */
+function earlierGoal(recordings: Recordings, { standing }: Thread): Handoff["earlier_goal"] {
+  const earlier = standing.slice(0, -1);
+  const telling = earlier.findLastIndex(({ short_request: request }) => !request || saysWhatToDo({ request }));
+  const index =
+    telling >= 0
+      ? telling
+      : earlier.findIndex(({ short_request }) => /\s/.test(short_request) && !isBareReply(short_request));
+  const text = recordings.turn(earlier[index]?.fingerprint ?? "")?.request;
+  return text ? { text, turns_ago: earlier.length - index } : null;
 }
 
-function statesAGoal({ request }: Turn): boolean {
-  if (request.startsWith("!")) return false;
-  return request.length >= TELLING_REQUEST_CHARACTERS || /[^\0-\u2e7f]{6}/.test(request);
+function saysWhatToDo({ request }: Pick<Turn, "request">): boolean {
+  if (request.startsWith("/goal ")) return true;
+  if (request.startsWith("!") || isBareReply(request) || isRescueRequest(request)) return false;
+  return request.split(/\s+/, TELLING_WORDS).length >= TELLING_WORDS || /[^\0-\u2e7f]{10}/.test(request);
 }
 
-async function unfinishedEdits(recordings: Recordings, fingerprint: string): Promise<FileDiff[]> {
-  const { steps, subagents } = await recordings.timeline(fingerprint);
-  const all = [...steps, ...subagents.flatMap((agent) => agent.steps)];
-  return all.flatMap((step) => (step.kind === "tool" && step.outcome === "unfinished" ? step.edits : []));
+/** A short request, such as "fix the minor findings", mostly points at the reply before it. That matters until it is done. */
+function leanedOn(recordings: Recordings, goal: Turn[], before: Turn | undefined): Handoff["agreed"] {
+  const reply = goal.slice(-3).findLast(({ request }) => isBareReply(request));
+  const proposal = reply && agreedTo(recordings, reply)?.proposal;
+  if (reply && proposal) return { fingerprint: reply.fingerprint, proposal, is_bare: true };
+  const [last, previous] = [goal.at(-1), goal.at(-2) ?? before];
+  const leans =
+    last && last.status !== "complete" && last.request.length <= LEANING_CHARACTERS && !last.request.startsWith("/");
+  return leans && previous?.status === "complete" && previous.response
+    ? { fingerprint: last.fingerprint, proposal: previous.response, is_bare: false }
+    : null;
 }
 
-function intentions(
-  db: Db,
-  row: SessionRow,
-  fingerprints: string[],
-): Pick<Handoff, "open_todos" | "done_todos" | "plan"> {
-  let todos: TurnDraft["todos"];
-  let plan: Handoff["plan"] = null;
-  for (const fingerprint of fingerprintsWithIntent(db, row.id)) {
-    const own = sourcesOf(db, fingerprint)?.own;
-    if (own?.todos) todos = amendTodos(todos, own.todos);
-    if (own?.plan) plan = { text: own.plan, turns_ago: fingerprints.length - 1 - fingerprints.indexOf(fingerprint) };
-  }
-  const items = Object.values(todos?.items ?? {}).flatMap(({ text, status = "pending" }) =>
-    text ? [{ text, status }] : [],
+/** Those of the latest turns first. They are not masked. */
+export function changedFiles(recordings: Recordings, { all }: Thread): string[] {
+  const changes = filesChangedBy(
+    recordings.db,
+    all.map(({ fingerprint }) => fingerprint),
   );
-  const open = items.filter(({ status }) => !["completed", "deleted", "cancelled"].includes(status));
-  return { open_todos: open, done_todos: items.filter(({ status }) => status === "completed").length, plan };
+  return distinct(changes.map((change) => recordings.locator(change)(change.path)));
 }
 
-/** Older failures than this are history, not the state of the work. */
-const FAILURE_TURNS = 20;
+/** An agent can move to a worktree in the middle of a turn, and then only the files that it changes show it. */
+function checkoutOf({ project }: Session, last: Turn | undefined, files: string[]): string | null {
+  const folders = [...(last?.files.slice(-1) ?? files.slice(0, 1)).map((file) => path.dirname(file)), last?.cwd ?? ""];
+  const place = folders
+    .filter((folder) => fs.existsSync(folder))
+    .map(placeOf)
+    .find((it) => it.project === project);
+  if (place) return place.checkout;
+  return last?.cwd && project && !isWithin(project, last.cwd) && !fs.existsSync(last.cwd) && fs.existsSync(project)
+    ? last.cwd
+    : project;
+}
 
-function lastFailure(db: Db, fingerprints: string[]): Handoff["last_failure"] {
-  const passedSince: string[] = [];
-  for (const [turns_ago, fingerprint] of fingerprints.slice(-FAILURE_TURNS).reverse().entries()) {
+/** Not masked. */
+export function deliveredIn(
+  { db }: Recordings,
+  { all }: Thread,
+): Pick<Handoff, "commits" | "uncertain_commit" | "pull_requests"> {
+  let uncertain: GitCommit | undefined;
+  const since = Math.max(
+    all.findLastIndex((turn) => turn.commits.length > 0),
+    all.length - GOAL_TURNS - EARLIER_TURNS,
+    0,
+  );
+  for (const { fingerprint } of all.slice(since)) {
     const sources = sourcesOf(db, fingerprint);
-    for (const use of toolUsesIn(sources ? [...sources.agents, sources.own] : []).reverse()) {
-      const { call, result } = use;
-      if (!call || commandsOf(use).length === 0) continue;
-      const { tool, target } = call;
-      if (result?.outcome === "ok") passedSince.push(target);
-      if (result?.outcome !== "failed") continue;
-      const mended = passedSince.includes(target);
-      return { tool, target, output: outputOf(use).trim(), mended, successesSince: passedSince.length, turns_ago };
-    }
+    const latest = sources && commitsIn([sources.own, ...sources.agents]).at(-1);
+    if (latest)
+      uncertain = latest.isUncertain ? { hash: latest.hash, title: latest.title, branch: latest.branch } : undefined;
   }
-  return null;
+  const isKnown = all.some((turn) => turn.commits.some(({ hash }) => hash === uncertain?.hash));
+  return {
+    commits: withoutAmended(all.flatMap((turn) => turn.commits)),
+    uncertain_commit: uncertain && !isKnown ? uncertain : null,
+    pull_requests: distinct(all.flatMap((turn) => turn.pull_requests)),
+  };
+}
+
+type Ending = Pick<
+  Handoff,
+  | "last_words"
+  | "calls_since_words"
+  | "is_end_assumed"
+  | "api_error"
+  | "unfinished_calls"
+  | "unfinished_edits"
+  | "undelivered"
+>;
+
+async function endingOf(
+  session: Session,
+  last: Turn | undefined,
+  runs: Run[],
+  { hide, locate }: Showing,
+): Promise<Ending> {
+  const own = runs[0]?.draft;
+  const pending =
+    last?.status === "complete"
+      ? []
+      : toolUsesIn(runs.map(({ draft }) => draft)).flatMap(({ call, result }) => (call && !result ? call : []));
+  const writesOf = (call: Call): string[] => call.operations?.flatMap(changedPaths) ?? [];
+  const edits = pending.some((call) => writesOf(call).length > 0)
+    ? runs.flatMap(toolUsesOf).filter((use) => !use.result)
+    : [];
+  const byFile = groupBy(
+    edits.flatMap(({ call }) => call.operations?.filter(({ kind }) => kind !== "read") ?? []),
+    (it) => locate(it.path),
+  );
+  const unfinished_edits: PendingEdit[] = [];
+  for (const [file, operations] of byFile) {
+    const diff = (await diffsOf(operations, undefined)).map((it) => it.diff).join("\n@@\n");
+    unfinished_edits.push({ path: file, diff, in_file: isInFile(file, operations) });
+  }
+  return {
+    last_words: distinct([...(own?.texts ?? []), last?.response ?? ""].map(hide))
+      .filter(Boolean)
+      .slice(-LAST_WORDS),
+    calls_since_words: own ? Object.keys(own.toolUses).length - (own.callsBeforeText ?? 0) : 0,
+    is_end_assumed: own?.isEndAssumed === true && session.state !== "ended",
+    api_error: own?.error ?? null,
+    unfinished_calls: pending.map((call) => ({
+      tool: call.tool,
+      target: call.commands?.length ? call.target : locate(call.target),
+      isCommand: call.commands?.length ? true : undefined,
+      writes: writesOf(call).length > 0 ? writesOf(call).map(locate) : undefined,
+    })),
+    unfinished_edits,
+    undelivered: own ? typedIn(own, "queued").map(({ text }) => text) : [],
+  };
 }

@@ -155,6 +155,8 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE turns ADD COLUMN commits TEXT NOT NULL DEFAULT '[]';
   ALTER TABLE turns ADD COLUMN pull_requests TEXT NOT NULL DEFAULT '[]';
 
+  CREATE INDEX rescue_requests ON turns (started_at) WHERE (request = '/rescue' OR request GLOB '/rescue *');
+
   -- Which turn made a commit, by the hash as git printed it.
   CREATE TABLE commits (doc INTEGER NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (doc, hash)) WITHOUT ROWID;
   CREATE INDEX commits_by_hash ON commits (hash);

@@ -20,6 +20,10 @@ interface ObservationData {
   title: string;
   /** The person was told that this session did not end well. */
   noticed: null;
+  /** The process of a run was seen to be gone. The key is the run's. A sandbox could not see that for itself. */
+  gone: null;
+  /** Its brief was given to the session that the key names, or printed for a person if the key is empty. */
+  rescued: null;
 }
 
 export type ObservationKind = keyof ObservationData;

@@ -15,7 +15,7 @@ export interface SessionRow {
   turns: number;
 }
 
-/** A condition on `turns`: the request only asks for a rescue. */
+/** A condition on `turns`: the request only asks for a rescue. An index is made on these very words. */
 export const IS_RESCUE = "(request = '/rescue' OR request GLOB '/rescue *')";
 
 const TURN_COLUMNS = `fingerprint, harness, session_id, project, cwd, branch, model, started_at, ended_at, request, followups,
@@ -50,6 +50,14 @@ export function turnsIn({ project, harness, since, until }: Scope): Condition {
 export function latestTurns(db: Db, scope: Scope, limit: number): RawTurn[] {
   const [where, ...values] = turnsIn(scope);
   return turnsWhere(db, `WHERE ${where} ORDER BY started_at DESC, doc DESC LIMIT ?`, ...values, limit).reverse();
+}
+
+/** The turns that ran at some time in a scope's period, oldest first. */
+export function turnsDuring(db: Db, scope: Scope): RawTurn[] {
+  const [where, ...values] = turnsIn({ ...scope, since: undefined });
+  const since = scope.since ?? "";
+  const clauses = `WHERE session IN (SELECT id FROM sessions WHERE ended_at >= ?) AND ended_at >= ? AND ${where} ORDER BY started_at, doc`;
+  return turnsWhere(db, clauses, since, since, ...values);
 }
 
 export function turnsOfSession(db: Db, session: number, offset = 0, limit = -1): RawTurn[] {

@@ -96,7 +96,7 @@ test("mutated transcripts never crash or hang the recorder, and the archive give
           expect(archivedSource(db, file).read(0, file.size).equals(bytes)).toBe(true);
         }
         for (const turn of latestTurns(db, {}, 100)) await new Recordings(db).timeline(turn.fingerprint);
-        for (const row of sessionsIn(db, {})) briefOf(await handoffOf(new Recordings(db), row, undefined));
+        for (const row of sessionsIn(db, {})) briefOf(await handoffOf(new Recordings(db), row));
       });
     }).catch((error) => {
       throw new Error(`run ${runs} of seed ${SEED}`, { cause: error });

@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { git, repository } from "../capture/git.js";
 import { Home } from "../support/home.js";
-import { Transcript } from "../support/transcript.js";
+import { scenario } from "../support/scenarios.js";
+import { daysAgo, Transcript } from "../support/transcript.js";
 
 test("the brief has what it takes to carry on", () => {
   const home = new Home();
@@ -61,7 +63,7 @@ test.each([
   session.call("Write", { file_path: "/p/last.ts", content: long });
   const brief = home.capture().run("rescue");
   expect(brief.length).toBeLessThan(most);
-  expect(brief).toMatch(/## Goal\n\n> 0 [\s\S]*Cut off[\s\S]*file-59[\s\S]*claude --resume/);
+  expect(brief).toMatch(/## Goal and last request[\s\S]*Cut off[\s\S]*file-59[\s\S]*claude --resume/);
 });
 
 test("the resume line is safe to paste", () => {
@@ -77,16 +79,168 @@ test("the resume line is safe to paste", () => {
   expect([output, fs.existsSync(home.path("pwned"))]).toEqual([`${cwd}\n--resume ${session.id}\n`, false]);
 });
 
-test("rescue takes the last session that died, not a later or a live one", async () => {
-  const home = new Home().install();
-  const [first, second] = [home.harnessProcess(), home.harnessProcess()];
-  const dead = new Transcript(home).turn("dead");
-  const ended = new Transcript(home, { at: dead.at }).turn("ended");
-  const live = new Transcript(home, { at: ended.at }).turn("live");
-  home.fire(dead.payload("Stop"), first);
-  home.fire(ended.payload("SessionEnd"));
-  home.fire(live.payload("Stop"), second);
-  expect(home.json("rescue")[0].session_id).toBe(ended.id);
-  await first.kill();
-  expect(home.json("rescue")[0]).toMatchObject({ session_id: dead.id, state: "died" });
+function briefOf(fill, options) {
+  const home = new Home();
+  const session = new Transcript(home, options?.(home));
+  fill(session, home);
+  return home.capture().run("rescue", session.id);
+}
+const run = (session, command, output, failed) => session.tool("Bash", { command }, { output, failed });
+const REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n";
+
+test("the goal is the latest request that says what to do, and older instructions and answers stand", () => {
+  const brief = briefOf((session) => {
+    const questions = [{ question: "Which systems?", options: [{ label: "Skip Windows" }] }];
+    session.user("Look into issue 46, please. Never push to main.");
+    session
+      .tool("AskUserQuestion", { questions }, { details: { questions, answers: { "Which systems?": "Skip Windows" } } })
+      .say("Looked.");
+    for (let n = 0; n < 20; n++) session.turn(`and module ${n}`);
+    session.turn("Drop that, and rename the force flag for issue 47 instead").turn("commit it");
+  });
+  expect(brief).toMatch(
+    /^# Hand-off: Drop that[\s\S]*Never push to main\. \(22 turns before[\s\S]*Which systems\?": Skip Windows[\s\S]*## Goal.*\n\n> Drop that/,
+  );
+  expect(brief).not.toContain("issue 46");
+});
+
+test("a bare yes comes with every step that it agreed to, and lists, tables and code keep their lines", () => {
+  const steps = ["Add the transport", "Parse its addresses", "Wire it in", "Cover it"];
+  const plan = steps.map((step, n) => `${n + 1}. ${step}. ${"This takes some care. ".repeat(90)}`).join("\n");
+  const brief = briefOf((session) =>
+    session.turn("ssh?", `${plan}\n\n| a | b |\n|---|---|\n\n\`\`\`go\nx := 1\n\`\`\``).user("yes").call("Read", {}),
+  );
+  for (const [n, step] of steps.entries()) expect(brief).toContain(`\n> ${n + 1}. ${step}.`);
+  expect(brief).toContain("> | a | b |\n> |---|---|\n> ```go\n> x := 1\n> ```");
+});
+
+test.each([
+  ["approved", { details: { plan: "Drop the column" } }, "approved"],
+  ["rejected", { output: `${REFUSAL}keep the old column`, failed: true }, /\*\*rejected\*\*/],
+  ["refused without a word", { output: "The user doesn't want to proceed", failed: true }, "no approval is recorded"],
+])("a plan that was %s is marked so", (_, result, verdict) => {
+  const brief = briefOf((session) =>
+    session.user("plan it").tool("ExitPlanMode", { plan: "Drop the column" }, result).say("OK."),
+  );
+  expect(/## Plan.*/.exec(brief)[0]).toMatch(verdict);
+});
+
+test("to-dos carry their age, and those of a rewound turn are gone", () => {
+  const todo = (session, content) =>
+    session.tool("TodoWrite", { todos: [{ content, status: "pending" }] }).say("Noted.");
+  const brief = briefOf((session) => {
+    todo(session.user("one"), "Keep orders");
+    todo(session.user("drop it", { parentUuid: "fork" }), "Drop orders");
+    session.user("keep it", { parentUuid: "fork" }).say("Kept.");
+  });
+  expect(brief).toMatch(/Open to-dos, as last changed 1 turn before the last.*\n\n- \[ \] Keep orders/);
+  expect(brief).not.toMatch(/Drop orders|drop it/);
+});
+
+test.each([
+  ["was started again and cut off", (session) => session.call("Bash", { command: "npm test" }), true],
+  ["was followed by a lint that passed", (session) => run(session, "npm run lint", "clean"), true],
+  ["passed in another spelling", (session) => run(session, "cd app && npx vitest run", "4 passed"), false],
+  ["was followed by a commit", (session) => run(session, "git commit -am x", "[main 1234567] x"), false],
+])("a failed test that %s", (_, next, stands) => {
+  const brief = briefOf((session) =>
+    next(run(session.user("test"), "npm test", "2 failing", true).say("Two fail.").user("again")),
+  );
+  expect(/## Failed, and not seen to pass since\n\n`npm test`, 1 turn before[\s\S]*2 failing/.test(brief)).toBe(stands);
+  expect(brief).not.toMatch(/passed when/);
+});
+
+test("each last command has its result, also one that a pipe hides", () => {
+  const brief = briefOf((session) =>
+    run(run(session.user("go"), "grep x y", "Exit code 1", true), "go test | tail", "a\nb\n--- FAIL: TestCart\nc"),
+  );
+  expect(brief).toContain("- `grep x y`: **failed**\n- `go test | tail`: exit 0, with `--- FAIL: TestCart`");
+});
+
+test("commits and pull requests are those that the session made", () => {
+  const home = new Home();
+  const session = new Transcript(home).user("ship it");
+  run(session, "git commit -am 'Round half up'", "[fix 8e4c21c] Round half up\n 1 file changed");
+  run(
+    session,
+    "git commit -q -m 'Quiet second one' && git log --oneline -2",
+    "a1b2c3d (HEAD) Quiet second one\n8e4c21c Round half up",
+  );
+  run(session, "gh pr create --fill", "https://example.com/shop/pull/94");
+  run(session, "gh pr view 7", "https://example.com/shop/pull/7");
+  run(session, "cd /tmp/try && git init && git commit -m t", "[main 0badc0d] t").say("Shipped.");
+  session.add({
+    type: "system",
+    subtype: "away_summary",
+    content: "Shipped the rounding. (disable recaps in /config)",
+  });
+  expect(home.capture().turns()).toMatchObject([
+    {
+      commits: [{ hash: "8e4c21c", branch: "fix" }, { hash: "a1b2c3d" }],
+      pull_requests: ["https://example.com/shop/pull/94"],
+    },
+  ]);
+  expect(home.run("rescue")).toMatch(
+    /> Shipped the rounding\.\n[\s\S]*`a1b2c3d` Quiet second one\n- `8e4c21c`.*\n- Printed by .*another repository: `0badc0d`/,
+  );
+});
+
+test.each([
+  ["old\n", "does **not** have it now"],
+  ["new\n", "**has** it now"],
+  ["neither\n", "Check whether it took effect"],
+])("the disk now: a file that holds %j", (content, verdict) => {
+  const brief = briefOf(
+    (session, home) => {
+      git(home, repository(home, "shop"), "worktree", "add", "-q", session.cwd);
+      session.user("edit").edit("README.md", "a", "b").edit("a.js", "a", "old");
+      session.call("Edit", { file_path: "a.js", old_string: "old", new_string: "new" });
+      home.write("fix/a.js", content);
+    },
+    (home) => ({ cwd: home.path("fix") }),
+  );
+  expect(brief).toContain(verdict);
+  expect(brief).toMatch(
+    /fix`, a worktree of `.*shop`.*now on `fix`[\s\S]*Uncommitted now:\n\n- `a.js`\n\nOthers:\n\n- `README.md`/,
+  );
+});
+
+test("without git, nothing is said about what is committed", () => {
+  const home = new Home();
+  const session = new Transcript(home, { cwd: repository(home, "shop") }).user("edit").edit("a.js", "a", "b");
+  const { stdout } = home.capture().attempt(["rescue", session.id], { env: { PATH: "/nowhere" } });
+  expect([stdout.includes("`a.js`"), /committed/i.test(stdout)]).toEqual([true, false]);
+});
+
+test.each([
+  ["codex", "api-error"],
+  ["gemini", "api-error"],
+])("%s: the API's error is quoted", (harness, name) => {
+  expect(scenario(harness, name).copyTo(new Home()).capture().run("rescue", "-a")).toMatch(
+    /Stopped by an API error\*\*: .*Scripted failure 400|Agent \(error\)|\[error\]/,
+  );
+});
+
+test("log tells a day's work by project and branch, with what is still open", () => {
+  const home = new Home();
+  const [at, cwd] = [new Date(daysAgo(1)).setUTCHours(12), "/code/shop"];
+  const session = new Transcript(home, { at, cwd, common: { gitBranch: "rounding" } }).user("Fix the rounding");
+  run(session, "git commit -am x", "[rounding 8e4c21c] Round half up").say("Totals round half up now.");
+  session.user("Update the manual").tool("TodoWrite", { todos: [{ content: "Add an example", status: "pending" }] });
+  new Transcript(home, { at, cwd: "/code/blog" }).turn("Post it", "Posted.");
+  new Transcript(home, { cwd, at: Date.now() - 5000 }).turn("Something of today");
+  const text = home.capture().run("log", "yesterday", "-a");
+  expect(text).toMatch(
+    /## shop · rounding \(2 turns in 1 session\)\n\n- Fix the rounding → Totals round[\s\S]*`8e4c21c` Round half up\n\nStill open:\n- Unfinished: Update the manual\n- To do: Add an example/,
+  );
+  expect([text.includes("## blog · main"), text.includes("today")]).toEqual([true, false]);
+  expect(home.json("log", "3d", "--project", cwd).map((entry) => [entry.branch, entry.turns.length])).toEqual([
+    ["rounding", 2],
+    ["main", 1],
+  ]);
+  expect(home.attempt(["log", "2020-01-01", "-a"]).stderr).toContain("The latest work: session-recorder log");
+  expect(home.attempt(["log", "whenever"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^"whenever" is not a date/),
+  });
 });

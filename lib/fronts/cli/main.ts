@@ -4,7 +4,10 @@ import { buildInfo } from "../../platform/build.js";
 import { explainError } from "../../recorder.js";
 import { UsageError } from "../../util/errors.js";
 import { withExamples } from "./options.js";
-import { hint, withProgress } from "./terminal.js";
+import { hint, paged, withProgress } from "./terminal.js";
+
+/** The commands that only print, and end by themselves. */
+const PAGED = ["rescue", "log", "lookup", "blame", "tail", "sessions", "show"];
 
 export type AddCommands = (program: Command, opener: Opener) => void;
 
@@ -29,7 +32,10 @@ function program(addCommands: AddCommands, opener: Opener): Command {
 export async function main(addCommands: AddCommands, args: string[]): Promise<void> {
   const opener = new Opener({ warn: hint, progress: withProgress });
   try {
-    await program(addCommands, opener).parseAsync(args, { from: "user" });
+    const run = async (): Promise<void> => void (await program(addCommands, opener).parseAsync(args, { from: "user" }));
+    await (PAGED.includes(args[0] ?? "") && !args.some((it) => /^(?:--json|--follow|-\w*f\w*)$/.test(it))
+      ? paged(run)
+      : run());
   } catch (error) {
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
     else {

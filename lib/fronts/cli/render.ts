@@ -1,7 +1,7 @@
 // How turns, sessions and diffs look in a terminal.
 
 import { outcomeOf } from "../../model/summary.js";
-import { NO_REQUEST, type SessionState, type Turn } from "../../model/turn.js";
+import { NO_REQUEST, RECAP_LABELS, type SessionState, type Turn } from "../../model/turn.js";
 import { shortPath } from "../../platform/paths.js";
 import type { FileDiff } from "../../read/diffs.js";
 import { shortTurnId } from "../../read/ids.js";
@@ -10,7 +10,7 @@ import type { TimelineStep } from "../../read/timeline.js";
 import type { Snippet } from "../../search/snippet.js";
 import { localTime } from "../../util/local-time.js";
 import { counted, grouped } from "../../util/text.js";
-import { block, color, columns, fit } from "./terminal.js";
+import { block, color, columns, fit, isTerminal } from "./terminal.js";
 
 const INDENT = "  ";
 
@@ -25,15 +25,15 @@ function statusLabel({ status, prompt_only }: Turn): string {
 
 /** The first line about a turn. `withProject` is for lists that span projects. */
 export function turnHeading(turn: Turn, withProject: boolean): string {
-  const place = [turn.harness, withProject && turn.project && shortPath(turn.project), turn.branch]
-    .filter(Boolean)
-    .join(" · ");
-  return [
-    color.cyan(shortTurnId(turn.fingerprint)),
-    localTime(turn.started_at),
-    statusLabel(turn),
-    color.dim(fit(place, Math.max(20, columns - 42))),
-  ]
+  const status = statusLabel(turn);
+  const lead = `turn ${shortTurnId(turn.fingerprint)}  ${localTime(turn.started_at)}`;
+  const place = [
+    withProject && turn.project && shortPath(turn.project),
+    turn.branch,
+    `${turn.harness} session ${turn.session_id.slice(0, 8)}`,
+  ];
+  const room = Math.max(20, columns - lead.length - 2 - (status ? 13 : 0));
+  return [lead.replace(/ \w+/, color.cyan), status, color.dim(fit(place.filter(Boolean).join(" · "), room))]
     .filter(Boolean)
     .join("  ");
 }
@@ -45,12 +45,13 @@ function fileList(files: string[], project: string | null): string {
 /** A turn in a list: what was asked, how it came out, and what changed. */
 export function turnDigest(turn: Turn, withProject: boolean): string {
   const width = columns - 4;
-  const outcome = outcomeOf(turn.response, turn.request);
+  const outcome = outcomeOf(turn.response, width, turn.status === "complete");
   return [
     turnHeading(turn, withProject),
     `${INDENT}${color.bold(`> ${fit(turn.request || NO_REQUEST, width)}`)}`,
     ...turn.followups.map((text) => `${INDENT}> ${fit(text, width)}`),
     ...(outcome ? [`${INDENT}  ${fit(outcome, width)}`] : []),
+    ...turn.commits.map(({ hash, title }) => `${INDENT}  ${color.dim(fit(`commit ${hash} ${title}`, width))}`),
     ...(turn.files.length > 0
       ? [`${INDENT}  ${color.dim(fit(`changed ${fileList(turn.files, turn.project)}`, width))}`]
       : []),
@@ -76,6 +77,8 @@ export function diffText({ path, diff }: FileDiff, project: string | null, margi
 
 function stepText(step: TimelineStep, project: string | null, margin: string): string {
   if (step.kind === "answer") return color.bold(block(`${step.question} → ${step.answer}`, `${margin}> `));
+  if (step.kind === "recap" || step.kind === "compaction")
+    return `${margin}${color.magenta(RECAP_LABELS[step.kind])}\n${color.dim(block(step.text, `${margin}│ `))}`;
   if (step.kind !== "tool")
     return step.kind === "text" ? block(step.text, margin) : color.bold(block(step.text, `${margin}> `));
   const outcome =
@@ -97,6 +100,8 @@ export function turnInFull(turn: ShownTurn): string {
   const isResponseShown = steps?.some((step) => step.kind === "text" && step.text === turn.response);
   const tokens = usage.input + usage.cache_read + usage.cache_write;
   const facts = [
+    ...turn.commits.map(({ hash, title }) => `commit   ${hash} ${title}`),
+    ...turn.pull_requests.map((url) => `pull     ${url}`),
     turn.tools.length > 0 && `tools    ${turn.tools.join(", ")}`,
     turn.files.length > 0 && `changed  ${fileList(turn.files, project)}`,
     turn.model && `model    ${turn.model}, ${counted(tokens, "token")} in, ${grouped(usage.output)} out`,
@@ -120,4 +125,24 @@ export function turnInFull(turn: ShownTurn): string {
 /** Puts a blank line between the items of a list. */
 export function spaced<Item>(render: (item: Item) => string): (item: Item, index: number) => string {
   return (item, index) => `${index > 0 ? "\n" : ""}${render(item)}`;
+}
+
+/** Markdown for a terminal: with its marks turned into styles, and wrapped. A pipe gets it as it is. */
+export function styledMarkdown(markdown: string): string {
+  if (!isTerminal) return markdown;
+  let fence: string | undefined;
+  const styled = (line: string): string[] => {
+    const mark = /^`{3,}/.exec(line)?.[0];
+    if (mark && (!fence || line === fence)) fence = fence ? undefined : mark;
+    else if (fence) return [`  ${line}`];
+    if (mark) return [];
+    const [, margin = "", text = ""] = /^(> ?|\s*- )?(.*)/.exec(line) ?? [];
+    if (!margin && text.startsWith("#")) return [color.bold(block(text.replace(/^#+ /, ""), ""))];
+    const inline = text.replace(/(`+) ?(.+?) ?\1|\*\*(.+?)\*\*/g, (_, _ticks, code, bold) =>
+      code ? color.cyan(code) : color.bold(bold),
+    );
+    if (margin.startsWith(">")) return [block(inline, "│ ")];
+    return [margin + block(inline, " ".repeat(margin.length)).slice(margin.length)];
+  };
+  return markdown.split("\n").flatMap(styled).join("\n");
 }

@@ -8,6 +8,7 @@ import { oneLine } from "../../util/text.js";
 /** The width that lists are cut to when stdout is not a terminal. */
 const PIPE_COLUMNS = 160;
 const MIN_COLUMNS = 30;
+const COMMAND_NOT_FOUND = 127;
 const MIN_LAST_COLUMN = 12;
 /** Output is gathered up to this size, to save system calls. */
 const FLUSH_CHARACTERS = 64 * 1024;
@@ -42,15 +43,46 @@ function writeAll(descriptor: 1 | 2, text: string): boolean {
   return true;
 }
 
+/** While it is set, output and hints wait here for the pager. */
+let held: { output: string[]; hints: string[] } | undefined;
+
+/** On a terminal, sends what `work` prints through the pager if it is longer than the screen. */
+export async function paged(work: () => Promise<void>): Promise<void> {
+  if (!terminal || env.TERM === "dumb") return work();
+  const [output, hints]: [string[], string[]] = [[], []];
+  held = { output, hints };
+  try {
+    await work();
+  } finally {
+    held = undefined;
+    const text = output.join("\n");
+    const pager = env.PAGER ?? (process.platform === "win32" ? "more" : "less");
+    if (text && !(pager && terminal.rows > 0 && text.split("\n").length >= terminal.rows && page(pager, text)))
+      print(text);
+    for (const line of hints) hint(line);
+  }
+}
+
+/** Returns false where there is no such pager. */
+function page(pager: string, text: string): boolean {
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  const options = { shell: true, input: `${text}\n`, env: { LESS: "FRX", ...env } };
+  // Ctrl-C is the pager's to handle.
+  process.on("SIGINT", () => {});
+  return spawnSync(pager, { ...options, stdio: ["pipe", "inherit", "ignore"] }).status !== COMMAND_NOT_FOUND;
+}
+
 export function print(text: string): void {
-  if (terminal) terminal.write(`${text}\n`);
+  if (held) held.output.push(text);
+  else if (terminal) terminal.write(`${text}\n`);
   // The reader has seen enough, as with `| head`.
   else if (!writeAll(1, `${text}\n`)) process.exit();
 }
 
 /** Progress, hints and errors. */
 export function hint(text: string): void {
-  if (terminal) process.stderr.write(`${stripControls(text)}\n`);
+  if (held?.output.length) held.hints.push(text);
+  else if (terminal) process.stderr.write(`${stripControls(text)}\n`);
   else writeAll(2, `${stripControls(text)}\n`);
 }
 

@@ -35,7 +35,7 @@ export async function startSession(hook: Hook): Promise<void> {
   if (isCaughtUp) markCaughtUp(writer, backlog, report);
 
   const recall = readInstalls()?.some((install) => install.harness === harness.name && install.recall) ?? false;
-  const notice = call.continuing || (call.unattended && !recall) ? undefined : await noticeFor(hook, recall);
+  const notice = await noticeFor(hook, recall);
   const problem = writer.storeError?.needsCure ? writer.storeError.message : failure?.message;
   const warning = whyNotRecorded(hook) ?? hook.warning;
   tell(
@@ -85,7 +85,7 @@ export const voice: Voice = {
 
 /** `systemMessage` is shown to the person only. `additionalContext` goes to the model. */
 function tell(line: string, context?: string): void {
-  if (!line) return;
+  if (!line && !context) return;
   const forModel = context ? { hookSpecificOutput: { hookEventName: "SessionStart", additionalContext: context } } : {};
-  fs.writeSync(1, `${JSON.stringify({ systemMessage: oneLine(stripControls(line)), ...forModel })}\n`);
+  fs.writeSync(1, `${JSON.stringify({ systemMessage: oneLine(stripControls(line)) || undefined, ...forModel })}\n`);
 }

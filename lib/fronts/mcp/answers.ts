@@ -4,7 +4,7 @@ import type { Scope } from "../../model/scope.js";
 import type { Turn } from "../../model/turn.js";
 import { shortTurnId } from "../../read/ids.js";
 import type { Named } from "../../read/recordings.js";
-import { asRecord, estimateTokens } from "../../rescue/brief.js";
+import { asRecord, estimateTokens } from "../../rescue/for-model.js";
 import { stripControls } from "../../util/controls.js";
 import { UsageError } from "../../util/errors.js";
 import { localTime } from "../../util/local-time.js";

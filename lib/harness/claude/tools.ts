@@ -56,7 +56,7 @@ export function eventInResult(details: Json): TurnEvent | undefined {
     const item = { text: asText(task.subject), status: asText(task.status) || "pending" };
     return { kind: "todos", whole: false, items: { [`#${asText(task.id)}`]: item } };
   }
-  if (asText(details.plan)) return { kind: "plan", text: asText(details.plan) };
+  if (asText(details.plan)) return { kind: "plan", text: asText(details.plan), isApproved: true };
   const report = details.totalToolUseCount === undefined ? "" : textsOf(details.content).join("\n");
   return report ? { kind: "note", text: report } : undefined;
 }

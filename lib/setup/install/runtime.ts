@@ -144,12 +144,14 @@ function removeIfUnused(folder: string): void {
   }
 }
 
-/** After an upgrade of the package, the first command brings the hooks along. It never takes them back a version. */
-export function refreshRuntime(): void {
+/** After an upgrade of the package, the first command brings the hooks along. It never takes them back a version. Returns whether it did. */
+export function refreshRuntime(): boolean {
   const active = activeRuntime();
   const [installed, own] = [active ? buildInfo(active) : undefined, buildInfo()];
-  if (!installed || !own || installed.id === own.id || !isAddonUsable()) return;
-  if ((versionRank(own.version) ?? 0) >= (versionRank(installed.version) ?? 0)) installRuntime();
+  if (!installed || !own || installed.id === own.id || !isAddonUsable()) return false;
+  if ((versionRank(own.version) ?? 0) < (versionRank(installed.version) ?? 0)) return false;
+  installRuntime();
+  return true;
 }
 
 /** Where a program is on PATH. The folders that npm and npx add for one run do not count. */

@@ -2,6 +2,7 @@
 
 import { type Command, Option } from "commander";
 import prettyBytes from "pretty-bytes";
+import type { Session } from "../../../model/turn.js";
 import { SESSION_STATES, type SessionState, type Turn, type Usage } from "../../../model/turn.js";
 import type { Opener } from "../../../opener.js";
 import { shortPath } from "../../../platform/paths.js";
@@ -26,6 +27,8 @@ async function runTail(opener: Opener, flags: ScopeOptions & { limit: number; fo
   const render = (turn: Turn): string => turnDigest(turn, !scope.project);
   const count = await printEach(recordings.latestTurns(scope, flags.limit), flags, spaced(render));
   if (count === 0) hint(recordings.whyEmpty(scope) ?? "");
+  const earlier = count === flags.limit && !flags.json && !flags.follow ? recordings.count(scope).turns - count : 0;
+  if (earlier > 0) hint(`\n${counted(earlier, "earlier turn")} left out. --limit shows more.`);
   if (!flags.follow) return;
   // A turn is printed when it begins, and again when it ends.
   const stateOf = (turn: Turn): string =>
@@ -49,31 +52,43 @@ async function runSessions(
 ): Promise<void> {
   const scope = await scopeOf(flags);
   const recordings = await opener.read(scope);
-  const sessions = await collect(firstOf(recordings.sessions(scope, flags), flags.limit));
+  const found = await collect(firstOf(recordings.sessions(scope, flags), flags.limit && flags.limit + 1));
+  const sessions = found.slice(0, flags.limit);
   if (sessions.length === 0) return hint(recordings.whyEmpty(scope) ?? "No session passes --state or --without.");
   if (flags.json) return void (await printEach(sessions, flags, String));
-  const isWide = columns >= 100;
-  const rows = mapTexts(sessions, stripControls).map((session) => [
-    color.cyan(recordings.shortId(session.session_id)),
-    localTime(session.ended_at),
-    grouped(session.turns),
-    `${stateLabel(session.state)}${session.on_disk ? "" : "*"}`,
-    ...(isWide ? [session.harness] : []),
-    ...(scope.project ? [] : [fit(session.project?.split(/[\\/]/).at(-1) ?? "", isWide ? 24 : 12)]),
-    session.title,
-  ]);
-  const heading = [
-    "SESSION",
-    "LAST ACTIVE",
-    "TURNS",
-    "STATE",
-    ...(isWide ? ["HARNESS"] : []),
-    ...(scope.project ? [] : ["PROJECT"]),
-    "TITLE",
-  ];
-  print(table([heading.map(color.dim), ...rows], [2]));
+  print(sessionTable(mapTexts(sessions, stripControls), (id) => recordings.shortId(id), !scope.project));
+  if (found.length > sessions.length) hint("There are older sessions. --limit shows more.");
   if (sessions.some((session) => !session.on_disk))
     hint('* Its transcript is no longer on disk. "session-recorder restore ID" brings it back.');
+}
+
+/** A column in which every session is the same is left out, which leaves more of a narrow screen to the titles. */
+function sessionTable(sessions: Session[], shortId: (id: string) => string, withProject: boolean): string {
+  const isWide = columns >= 120;
+  const varies = (field: keyof Session): boolean => sessions.some((it) => it[field] !== sessions[0]?.[field]);
+  const all: [heading: string, isShown: boolean, cell: (session: Session) => string][] = [
+    ["SESSION", true, (it) => color.cyan(shortId(it.session_id)) + (it.on_disk ? "" : "*")],
+    ["LAST ACTIVE", true, (it) => localTime(it.ended_at, isWide ? undefined : "MM-DD HH:mm")],
+    ["TURNS", true, (it) => grouped(it.turns)],
+    [
+      "STATE",
+      sessions.some((it) => it.state !== "unknown"),
+      (it) => (it.state === "unknown" ? "" : stateLabel(it.state)),
+    ],
+    ["HARNESS", isWide || varies("harness"), (it) => it.harness],
+    ["PROJECT", withProject, (it) => fit(it.project?.split(/[\\/]/).at(-1) ?? "", isWide ? 24 : 10)],
+    [
+      "BRANCH",
+      sessions.some((it) => it.branch) && (isWide || !withProject),
+      (it) => fit(it.branch ?? "", isWide ? 28 : 14),
+    ],
+    ["TITLE", true, (it) => it.title],
+  ];
+  const shown = all.filter(([, isShown]) => isShown);
+  return table(
+    [shown.map(([heading]) => color.dim(heading)), ...sessions.map((it) => shown.map(([, , cell]) => cell(it)))],
+    [2],
+  );
 }
 
 function statsText(stats: Stats, project: string | undefined): string {

@@ -1,7 +1,7 @@
 import type { Scope } from "../../../model/scope.js";
 import { shortPath } from "../../../platform/paths.js";
 import type { OpenStore } from "../../../read/recordings.js";
-import { asRecord, estimateTokens } from "../../../rescue/brief.js";
+import { asRecord, estimateTokens } from "../../../rescue/for-model.js";
 import { type Hit, lookup, type Source } from "../../../search/lookup.js";
 import { stripControls } from "../../../util/controls.js";
 import { codeSpan, paragraphs, quoted } from "../../../util/markdown.js";

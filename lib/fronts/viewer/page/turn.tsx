@@ -1,6 +1,7 @@
 // A session's heading and its turns. The page and the HTML export both render these.
+
 import type { ComponentChildren, VNode } from "preact";
-import { NO_REQUEST, type Session, type Turn } from "../../../model/turn.js";
+import { NO_REQUEST, RECAP_LABELS, type Session, type Turn } from "../../../model/turn.js";
 import type { FileDiff } from "../../../read/diffs.js";
 import type { Timeline, TimelineStep, ToolStep } from "../../../read/timeline.js";
 import { localTime } from "../../../util/local-time.js";
@@ -78,6 +79,11 @@ function StepList({ steps, project }: { steps: TimelineStep[]; project: string |
         if (step.kind === "tool") return <Tool key={index} step={step} project={project} />;
         return step.kind === "text" ? (
           <Markdown key={index} text={step.text} />
+        ) : step.kind === "recap" || step.kind === "compaction" ? (
+          <details key={index}>
+            <summary>{RECAP_LABELS[step.kind]}</summary>
+            <Markdown text={step.text} />
+          </details>
         ) : (
           <p key={index} class="request followup">
             {step.kind === "answer" ? `${step.question} → ${step.answer}` : step.text}
