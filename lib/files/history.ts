@@ -21,8 +21,19 @@ export interface FileVisit {
   paths: string[];
 }
 
+/** One turn's use of a file, under one spelling of its path. */
+export type FileUse = PathUse & { spelling: string };
+
 /** Newest first. `file` is absolute and need not exist. The file decides the project, so the scope's is ignored. */
 export function* fileHistory(db: Db, file: string, scope: Scope, { withReads = false } = {}): Generator<FileVisit> {
+  for (const [doc, own] of groupBy(fileUses(db, file, scope, withReads), (use) => use.doc)) {
+    const turn = turnByDoc(db, doc);
+    if (turn) yield { turn, paths: own.map((use) => use.spelling) };
+  }
+}
+
+/** The same, as the index has it. */
+export function fileUses(db: Db, file: string, scope: Scope, withReads: boolean): FileUse[] {
   const wanted = positionOf(file);
   const moved = movedProjects(db);
   const isSame = ({ project, path: name }: IndexedPath): boolean => {
@@ -45,14 +56,11 @@ export function* fileHistory(db: Db, file: string, scope: Scope, { withReads = f
     return project && checkout ? pathBelow(checkout, name) : name;
   };
   const uses = usesOfPaths(db, [...paths.keys()], { ...scope, project: undefined }, withReads);
-  for (const [doc, own] of groupBy(uses, (use) => use.doc)) {
-    const turn = turnByDoc(db, doc);
-    if (turn) yield { turn, paths: own.map(spelling) };
-  }
+  return uses.map((use) => ({ ...use, spelling: spelling(use) }));
 }
 
 /** Where a file would be in its project's main checkout. */
-function positionOf(file: string): string {
+export function positionOf(file: string): string {
   if (!path.isAbsolute(file)) return file;
   const { project, checkout } = placeOf(path.dirname(file));
   return relocated(path.join(realPath(path.dirname(file)), path.basename(file)), checkout, project);

@@ -147,3 +147,10 @@ export const commandAlias = (name: string): string => `command:${name.replace(/^
 /** Prefixes of links to another session's id: one whose text this session copied, or whose files it needs. */
 export const COPIED_FROM = "copied:";
 export const CONTINUES = "continues:";
+
+/**
+ * Leads to the name of the session's side file in which the harness kept what `path` held `at` that time, or to ""
+ * if there was no such file. A relative path starts at the session's folder.
+ */
+export const backupAlias = (at: string, path: string): string => `${BACKUP}${at} ${path}`;
+export const BACKUP = "backup:";

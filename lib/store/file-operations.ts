@@ -1,4 +1,5 @@
 // The index of which turns read or changed which files, by project and relative path.
+import { BACKUP } from "../model/events.js";
 import { relativeTo } from "../model/project.js";
 import type { Scope } from "../model/scope.js";
 import type { RawTurn } from "../model/turn.js";
@@ -61,9 +62,18 @@ export function pathsNamedLike(db: Db, file: string): IndexedPath[] {
   return db.all(`${SELECT_PATHS} WHERE name = ?`, nameOf(file));
 }
 
-export interface PathUse {
+/** The paths of every project. `changes` is 0 for one that was only ever read. */
+export function allPaths(db: Db): (IndexedPath & { changes: number })[] {
+  const changes = "EXISTS (SELECT 1 FROM file_operations WHERE file_operations.path = known.id AND changes)";
+  return db.all(`SELECT *, ${changes} AS changes FROM (${SELECT_PATHS}) AS known`);
+}
+
+export interface PathUse extends Pick<RawTurn, "fingerprint" | "project" | "cwd" | "started_at" | "ended_at"> {
   path: number;
   doc: number;
+  session: number;
+  /** 0 where the turn only read the file. */
+  changes: number;
   /** The root that the turn's own spelling of a relative path starts with. */
   checkout: string | null;
 }
@@ -71,7 +81,31 @@ export interface PathUse {
 /** Each turn that changed one of `paths`, or with `withReads` only read it. Newest first. */
 export function usesOfPaths(db: Db, paths: readonly number[], scope: Scope, withReads: boolean): PathUse[] {
   const [where, ...values] = turnsIn(scope);
-  const sql = `SELECT path, doc, checkout FROM file_operations JOIN turns USING (doc)
+  const sql = `SELECT path, doc, changes, checkout, session, fingerprint, project, cwd, started_at, ended_at
+    FROM file_operations JOIN turns USING (doc)
     WHERE path IN (SELECT value FROM json_each(?)) AND (changes OR ?) AND ${where} ORDER BY started_at DESC, doc DESC`;
   return db.all(sql, JSON.stringify(paths), Number(withReads), ...values);
+}
+
+/** What `backupAlias` links in a session. */
+export function backupsOfSession(db: Db, session: number): { at: string; path: string; name: string }[] {
+  const sql = "SELECT alias, target FROM links WHERE session = ? AND alias >= ? AND alias < ?";
+  return db.all<{ alias: string; target: string }>(sql, session, BACKUP, `${BACKUP}~`).map(({ alias, target }) => {
+    const space = alias.indexOf(" ");
+    return { at: alias.slice(BACKUP.length, space), path: alias.slice(space + 1), name: target };
+  });
+}
+
+/** The turns that began in a period: all of one session's, and the first `limit` of its project's. */
+export function turnsAfter(db: Db, session: number, scope: Scope, limit: number): number[] {
+  const [[where, ...values], [inPeriod, ...period]] = [turnsIn(scope), turnsIn({ ...scope, project: undefined })];
+  const sql = `SELECT * FROM (SELECT doc FROM turns WHERE ${where} ORDER BY started_at LIMIT ?)
+    UNION SELECT doc FROM turns WHERE session = ? AND ${inPeriod}`;
+  return db.column(sql, ...values, limit, session, ...period);
+}
+
+/** The shell commands of a turn, without the rest of its row. */
+export function commandsOfTurn(db: Db, doc: number): { commands: string[]; cwd: string | null } {
+  const row = db.get<{ commands: string; cwd: string | null }>("SELECT commands, cwd FROM turns WHERE doc = ?", doc);
+  return { commands: JSON.parse(row?.commands ?? "[]"), cwd: row?.cwd ?? null };
 }

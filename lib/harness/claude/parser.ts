@@ -21,6 +21,7 @@ import { asCount, asList, asObject, asText, asTime, type Json } from "../../util
 import type { Parser, Reader } from "../harness.js";
 import { textsOf } from "../shared/common.js";
 import { EventWriter, NO_TURN_YET, type WriterState } from "../shared/event-writer.js";
+import { backupLinks } from "./backups.js";
 import { answersIn, approvalComment, rejectionComment, sideQuestion } from "./comments.js";
 import { readProgress } from "./progress.js";
 import { classify, classifyText, type Prompt } from "./prompt.js";
@@ -28,7 +29,7 @@ import { type QueueEvents, type QueueState, queuedCommand, queueOperation, reque
 import { AGENT_TOOLS, backgroundTask, callOf, eventInResult, intentOf, resultOf } from "./tools.js";
 
 const BOOKKEEPING =
-  /^(?:api-request.*|file-history-.*|system|summary|last-prompt|call-started|declined-call|cost-state|relocated|worktree-state|mode|permission-mode|atis-latch|tools-used|agent-(?:name|color|setting)|tag|bridge-session)$/;
+  /^(?:api-request.*|system|summary|last-prompt|call-started|declined-call|cost-state|relocated|worktree-state|mode|permission-mode|atis-latch|tools-used|agent-(?:name|color|setting)|tag|bridge-session)$/;
 /** Runs that the harness starts for itself. Their files hold no work of a turn. */
 const HOUSEKEEPING_AGENT = /^a(?:compact|prompt_suggestion)-/;
 /** The end of a message's id tells it from the session's others. */
@@ -116,6 +117,8 @@ class ClaudeReader implements Reader {
       this.emitQueue(queueOperation(state, record, `${writer.recordId} ${crc32(asText(record.content))}`));
     } else if (type === "attachment") {
       if (attachment.type === "queued_command" && !this.agentId) this.queuedCommand(attachment);
+    } else if (type.startsWith("file-history-")) {
+      for (const [alias, name] of backupLinks(record, this.file.session_id)) this.listener.link(alias, name);
     } else if (type === "custom-title") {
       state.hasCustomTitle = true;
       this.listener.title(asText(record.customTitle));

@@ -2,6 +2,7 @@
 //   projects/<folder>/<session>.jsonl     the transcript
 //   projects/<folder>/<session>/…         subagents, large tool results, the title
 //   projects/<folder>/agent-<id>.jsonl    subagents in 2.0
+//   file-history/<session>/<hash>@v<n>    its backups of the files that it edited
 
 import fs from "node:fs";
 import path from "node:path";
@@ -11,6 +12,7 @@ import { processStartedAt } from "../../platform/process.js";
 import { asCount, asText, parseObject } from "../../util/json.js";
 import type { Head, HookCall, Listing, OpenSession, Source } from "../harness.js";
 import { findRecord, segmentsOf, UUID } from "../shared/common.js";
+import { BACKUP_FOLDER } from "./backups.js";
 import { readHistoryEntry } from "./history.js";
 import { isRecord } from "./parser.js";
 import { retention, whyKept } from "./retention.js";
@@ -18,6 +20,7 @@ import { retention, whyKept } from "./retention.js";
 const SUFFIX = ".jsonl";
 const WHOLE_UUID = new RegExp(`^${UUID.source}$`, "i");
 const SIDE_FOLDERS = ["subagents", "tool-results"];
+const BACKUP_NAME = /^[\da-f]+@v\d+$/;
 
 /** The folder name for a start directory. It is lossy, so a project never comes from it. */
 function folderName(cwd: string): string {
@@ -34,11 +37,39 @@ function isSessionFolder(folder: string): boolean {
   return WHOLE_UUID.test(path.basename(folder)) || fs.existsSync(folder + SUFFIX);
 }
 
+/** The transcripts of a session, in whichever project folders they are. */
+function transcriptsNamed(root: string, sessionId: string): string[] {
+  return projectFolders(root)
+    .map((folder) => path.join(folder, path.basename(sessionId) + SUFFIX))
+    .filter((file) => fs.existsSync(file));
+}
+
+function isBackup(file: string): boolean {
+  const [folder, sessionId = "", name = ""] = segmentsOf(file).slice(-3);
+  return folder === BACKUP_FOLDER && WHOLE_UUID.test(sessionId) && BACKUP_NAME.test(name);
+}
+
+/** A session has many backups, and finding its transcript means looking into every project folder. */
+const transcriptsOfBackups = new Map<string, string>();
+
+function transcriptOfBackup(file: string): string | undefined {
+  const folder = path.dirname(file);
+  const known = transcriptsOfBackups.get(folder);
+  if (known && fs.existsSync(known)) return known;
+  const [transcript] = transcriptsNamed(path.join(folder, "..", ".."), path.basename(folder));
+  if (transcript) transcriptsOfBackups.set(folder, transcript);
+  return transcript;
+}
+
 function list(root: string): Listing {
   const listing: Listing = { files: [], folders: [] };
+  const backups = path.join(root, BACKUP_FOLDER);
+  const withBackups = new Set(entriesOf(backups).flatMap((it) => (it.isDirectory() ? it.name + SUFFIX : [])));
   for (const folder of projectFolders(root)) {
     for (const entry of entriesOf(folder)) {
       const child = folder + path.sep + entry.name;
+      if (withBackups.delete(entry.name))
+        listing.folders.push({ path: backups + path.sep + entry.name.slice(0, -SUFFIX.length), owner: child });
       if (entry.name.endsWith(SUFFIX)) listing.files.push(child);
       else if (entry.isDirectory() && isSessionFolder(child))
         listing.folders.push({ path: child, owner: child + SUFFIX });
@@ -49,12 +80,12 @@ function list(root: string): Listing {
 
 function sessionFiles(root: string, { transcriptPath, sessionId }: HookCall): string[] {
   // In a git worktree the payload can name a folder that does not exist.
-  const transcripts = fs.existsSync(transcriptPath)
-    ? [transcriptPath]
-    : projectFolders(root)
-        .map((folder) => path.join(folder, path.basename(sessionId) + SUFFIX))
-        .filter((file) => fs.existsSync(file));
-  return transcripts.flatMap((file) => [file, ...filesUnder(file.slice(0, -SUFFIX.length), isVisible)]);
+  const transcripts = fs.existsSync(transcriptPath) ? [transcriptPath] : transcriptsNamed(root, sessionId);
+  return transcripts.flatMap((file) => [
+    file,
+    ...filesUnder(file.slice(0, -SUFFIX.length), isVisible),
+    ...filesUnder(path.join(root, BACKUP_FOLDER, path.basename(file, SUFFIX))).filter(isBackup),
+  ]);
 }
 
 function agentFiles(transcript: string, agentId: string): string[] {
@@ -62,6 +93,8 @@ function agentFiles(transcript: string, agentId: string): string[] {
 }
 
 function owns(file: string, head: Head): boolean {
+  // Only its transcript says what a backup is a copy of, and whether that may be recorded.
+  if (isBackup(file)) return transcriptOfBackup(file) !== undefined;
   const segments = segmentsOf(file);
   const inside = sessionFolderIndex(segments);
   if (inside >= 0)
@@ -73,6 +106,7 @@ function owns(file: string, head: Head): boolean {
 }
 
 function transcriptOf(file: string, sessionId: string): string {
+  if (isBackup(file)) return transcriptOfBackup(file) ?? file;
   const segments = segmentsOf(file);
   const folder = segments.slice(0, sessionFolderIndex(segments)).join(path.sep);
   return path.join(folder, path.basename(sessionId) + SUFFIX);
@@ -96,6 +130,11 @@ function identify(file: string, head: Head): FileIdentity {
   const folder = segments.slice(0, top).join(path.sep);
   const firstWith = (transcript: string, field: string): string =>
     asText(findRecord(head(transcript), (record) => asText(record[field]))[field]);
+  if (isBackup(file)) {
+    const [name, transcript] = [segments.slice(-3).join("/"), transcriptOfBackup(file)];
+    const cwd = (transcript && firstWith(transcript, "cwd")) || null;
+    return { session_id: path.basename(path.dirname(file)), name, role: "side", format: "opaque", cwd };
+  }
 
   // `--resume` goes by the file's name, and a resumed 1.0 session starts with records of the old id.
   const stem = base.slice(0, -SUFFIX.length);
@@ -121,7 +160,7 @@ function openSessions(root: string): OpenSession[] {
 }
 
 export const source: Source = {
-  folders: ["projects"],
+  folders: ["projects", BACKUP_FOLDER],
   list,
   sessionFiles,
   agentFiles,
