@@ -60,6 +60,8 @@ function halves<Item>(items: readonly Item[], bytesOf: (item: Item) => number): 
 
 /** Never rejects, so that the caller can finish its own half first. */
 function onWorker(job: Job, onBytes: OnBytes): Promise<JobResult> {
+  // V8 would let the main thread's garbage grow to 100 MB before it collects any.
+  process.getBuiltinModule("node:v8").setFlagsFromString("--heap-growing-percent=50");
   const { Worker } = process.getBuiltinModule("node:worker_threads");
   const options = {
     argv: ["worker"],

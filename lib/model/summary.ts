@@ -17,7 +17,7 @@ const OFFER = /\b(?:if you (?:want|like|wish)|I can|let me know|next step|se qui
 const UNFINISHED = { complete: "", interrupted: "[interrupted]", error: "[error]", open: "[unfinished]" };
 /** Courtesies and announcements, which tell nothing about the work. */
 const FILLER =
-  /^(?:(?:perfect|great|excellent|done|all done|all set|sure|ok(?:ay)?|got it|claro|pronto|perfeito|好的)\W*$|(?:(?:that['’]?s|this is) an? )?(?:good|great|fair|excellent) (?:\w+ )?(?:question|point|catch|call|idea|observation)\b[^,:—–-]*$|you['’]?re (?:absolutely )?(?:right|correct)\W*$|(?:now )?i (?:now )?(?:have|understand|see) (?:a |the |all |enough|everything)[^:—–]*$|(?:now )?let me\b|here['’]?s? (?:is |are )?(?:a |the |my |what )?(?:\w+ ){0,3}(?:summary|did|done|changed|found|changes|results?|analysis|breakdown)\b[^.]{0,40}:?$|(?:summary|overview|changes(?: made)?|results?|resumo)(?: of [\w ]+)?:?$)/i;
+  /^(?:(?:perfect|great|good|excellent|done|all done|all set|sure|ok(?:ay)?|got it|claro|pronto|perfeito|好的)\W*$|(?:(?:that['’]?s|this is) an? )?(?:good|great|fair|excellent) (?:\w+ )?(?:question|point|catch|call|idea|observation)\b[^,:—–-]*$|you['’]?re (?:absolutely )?(?:right|correct)\W*$|(?:now )?i (?:now )?(?:have|understand|see) (?:a |the |all |enough|everything)[^:—–]*$|(?:now )?let me\b|here['’]?s? (?:is |are )?(?:a |the |my |what )?(?:\w+ ){0,3}(?:summary|did|done|changed|found|changes|results?|analysis|breakdown)\b[^.]{0,40}:?$|(?:summary|overview|changes(?: made)?|results?|resumo)(?: of [\w ]+)?:?$)/i;
 
 /** How an explanation comes to its point, which is mostly near its end. */
 const CONCLUSION =

@@ -16,7 +16,8 @@ import { intentOf } from "./intent.js";
 import { threadOf } from "./thread.js";
 import { bullets, commitLine } from "./wording.js";
 
-const OUTCOMES_SHOWN = 6;
+const OUTCOMES_SHOWN = 5;
+const SUMMARY_CHARACTERS = 160;
 const LISTED = 12;
 
 /** One branch's share of the work. It is masked. */
@@ -52,15 +53,18 @@ function entryOf(recordings: Recordings, raw: RawTurn[]): LogEntry {
     project: turns[0]?.project ?? null,
     branch: turns[0]?.branch ?? null,
     sessions: bySession.map(([turn]) => recordings.describe(turn)),
-    turns: turns.map(({ fingerprint, session_id, started_at, status, summary, files, commits }) => ({
-      fingerprint,
-      session_id,
-      started_at,
-      status,
-      summary,
-      files,
-      commits,
-    })),
+    turns: turns.map((turn) => {
+      const { fingerprint, session_id, started_at, status, files, commits } = turn;
+      return {
+        fingerprint,
+        session_id,
+        started_at,
+        status,
+        summary: recordings.summary(turn, SUMMARY_CHARACTERS),
+        files,
+        commits,
+      };
+    }),
     commits: withoutAmended(turns.flatMap((turn) => turn.commits)),
     pull_requests: distinct(turns.flatMap((turn) => turn.pull_requests)),
     open: bySession.flatMap((own) => openIn(recordings, own)),
@@ -85,9 +89,9 @@ function openIn(recordings: Recordings, turns: [Turn, ...Turn[]]): LogEntry["ope
 /** As Markdown that reads well in a chat message. */
 export function logText({ project, branch, sessions, turns, commits, pull_requests, open }: LogEntry): string {
   const place = [project ? path.basename(project) : "No project", branch].filter(Boolean).join(" · ");
-  // Turns that changed something go before talk, and among equals the later ones, which say how it ended.
-  const weight = (turn: LoggedTurn): number =>
-    Number(turn.files.length > 0) * 2 + Number(turn.status === "complete") * 3;
+  // Edits go before talk, and talk before a bare commit, which is listed anyway. Among equals, the later ones tell more.
+  const weight = ({ files, commits, status }: LoggedTurn): number =>
+    (files.length > 0 ? 2 : commits.length > 0 ? 0 : 1) + (status === "complete" ? 3 : 0);
   const shown = new Set(
     turns
       .toReversed()
@@ -109,7 +113,7 @@ export function logText({ project, branch, sessions, turns, commits, pull_reques
     listed("Pull requests", bullets(pull_requests, LISTED, String)),
     listed(
       "Still open",
-      bullets(open, OUTCOMES_SHOWN, ({ text }) => gist(text, 140)),
+      bullets(open, LISTED, ({ text }) => gist(text, 140)),
     ),
   );
 }

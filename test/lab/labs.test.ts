@@ -66,6 +66,29 @@ describe.runIf(process.env.LABS && fs.existsSync(SHARED))("with the real CLIs", 
     ]);
   });
 
+  test.each([
+    ["without", ""],
+    ["with", "touch /home/dev/sandbox;"],
+  ])("Claude Code: %s its sandbox, each rescue takes the right session", async (_, prepare) => {
+    const read = await claude("claude-rescues.mjs", `${prepare} ${RECORDER} install`);
+    for (const name of ["alpha", "beta"]) expect(read(`${name}.md`)).toContain(`# Hand-off: Build the ${name} walrus`);
+    const newest = parseLines(read("requests.jsonl")).map(
+      ({ body }) => JSON.stringify(body.messages?.findLast((it) => it.role === "user")) ?? "",
+    );
+    const given = newest.flatMap(
+      (text) => /# Hand-off: [\w ]+|already in this conversation|before its context was compacted/.exec(text) ?? [],
+    );
+    expect([...new Set(given)]).toEqual([
+      "# Hand-off: Migrate the pelican",
+      "# Hand-off: Add coupons",
+      "# Hand-off: Build the alpha walrus",
+      "already in this conversation",
+      "before its context was compacted",
+    ]);
+    expect(read("screens.log")).toContain("stopped on an API error");
+    expect(() => read("ran")).toThrow();
+  });
+
   test("Claude Code: a goal that is killed in a tool call is recorded, announced and rescued", async () => {
     const read = await claude("claude-goal.json", `${RECORDER} install`);
     expect(parseLines(read("turns.json"))).toMatchObject([
