@@ -78,7 +78,7 @@ export class Commit {
     const session = sessionRow(db, observation.harness, observation.session_id);
     if ((kind === "prompt" || kind === "turn") && data.project) projectFor(db, data.project);
     if (kind === "prompt" || kind === "turn" || kind === "remnant") touched.observed.add(session);
-    if (saveObservation(db, session, observation) && (kind === "outcome" || kind === "prompt"))
+    if (saveObservation(db, session, observation) && ["outcome", "prompt", "title"].includes(kind))
       touched.sessions.add(session);
   }
 

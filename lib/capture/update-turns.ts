@@ -1,14 +1,16 @@
 // The last step of a commit: the turns whose drafts changed are assembled again, and saved.
 
 import { assemble, usageByModel } from "../derive/assemble.js";
-import { textToIndex } from "../derive/searchable.js";
+import { type TextParts, textToIndex } from "../derive/searchable.js";
 import type { Db } from "../store/db.js";
 import type { ChangedDrafts, TurnSources } from "../store/drafts.js";
 import { saveDraft, sourcesOf } from "../store/drafts.js";
 import type { TurnPlace } from "../store/file-operations.js";
 import { placeOfFile } from "../store/files.js";
 import { earliestProjectOf } from "../store/projects.js";
-import { deleteTurn, indexTurns, refreshSession, savedTurn, saveTurn } from "../store/turns.js";
+import { detailsOfSession } from "../store/queries.js";
+import { indexTexts } from "../store/search-index.js";
+import { deleteTurn, refreshSession, savedTurn, saveTurn } from "../store/turns.js";
 import { draftObservedTurns } from "./observed-turns.js";
 import { placeEndings, placeRuns } from "./place.js";
 
@@ -31,17 +33,17 @@ export function updateTurns(db: Db, touched: Touched): void {
   }
   for (const session of touched.sessions)
     for (const turn of [...placeRuns(db, session), ...placeEndings(db, session)]) touched.turns.add(turn);
-  const texts = new Map<number, string>();
+  const texts = new Map<number, TextParts>();
   for (const turn of touched.turns) updateTurn(db, turn, touched, texts);
   // After the real turns, which a prompt from the history must not double.
   for (const session of touched.observed)
     for (const turn of draftObservedTurns(db, session)) updateTurn(db, turn, touched, texts);
   for (const session of touched.sessions) refreshSession(db, session);
-  indexTurns(db, texts);
+  indexTexts(db, texts, new Map([...touched.sessions].map((id) => [id, detailsOfSession(db, id).name])));
 }
 
 /** Adds to `texts` what is to be indexed, by the turn's `doc`. */
-function updateTurn(db: Db, fingerprint: string, touched: Touched, texts: Map<number, string>): void {
+function updateTurn(db: Db, fingerprint: string, touched: Touched, texts: Map<number, TextParts>): void {
   const [before, sources] = [savedTurn(db, fingerprint), sourcesOf(db, fingerprint, touched.drafts)];
   if (before) touched.sessions.add(before.session);
   if (!sources) {

@@ -53,7 +53,7 @@ function foldersUpTo(checkout: string, here: string): string[] {
   return folders;
 }
 
-function memoryIn(checkout: string, note: Note): string[] {
+function memoryIn(checkout: string, here: string, note: Note): string[] {
   const found: string[] = [];
   const visited = new Set<string>();
   /** Returns whether it reached every folder. */
@@ -75,7 +75,7 @@ function memoryIn(checkout: string, note: Note): string[] {
     return folders.length <= MAX_FOLDERS;
   };
   // The current folder has a walk to itself, so that the rest of a large project cannot crowd it out.
-  const upward = foldersUpTo(checkout, process.cwd());
+  const upward = foldersUpTo(checkout, here);
   const walks = [walk(upward.slice(0, 1)), walk(upward.slice(1))];
   if (walks.includes(false))
     note(
@@ -93,9 +93,15 @@ function filesAt(place: string): string[] {
 }
 
 /** `checkout` is the folder to search: the project, or the worktree of it that the person is in. */
-export function memoryFiles(project: string, checkout: string, extraPaths: readonly string[], note: Note): string[] {
+export function memoryFiles(
+  project: string,
+  checkout: string,
+  here: string,
+  extraPaths: readonly string[],
+  note: Note,
+): string[] {
   const places = [
-    ...memoryIn(checkout, note),
+    ...memoryIn(checkout, here, note),
     ...knownRoots().flatMap(({ harness, root }) => harness.source.memoryPaths(root, project)),
     ...extraPaths.map((extra) => spelledAsOnDisk(expandPath(extra, checkout))),
   ];

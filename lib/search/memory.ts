@@ -1,14 +1,16 @@
 // Search over curated memory, section by section, with the same ranking as turns.
 
 import fs from "node:fs";
+import { lengthOf } from "../derive/searchable.js";
 import { maskText } from "../read/mask.js";
-import { type Doc, indexTexts } from "../store/search-index.js";
+import { createIndex, indexTexts } from "../store/search-index.js";
 import { scratchDb } from "../store/stand-in.js";
 import { type Note, type Section, sectionsOf } from "./memory-files.js";
+import { lookUpWords, type Reading } from "./ranked/clauses.js";
 import { corpusOf } from "./ranked/corpus.js";
-import { gatherEvidence, type Term } from "./ranked/evidence.js";
 import type { Question } from "./ranked/question.js";
-import { type Ranked, rank } from "./ranked/rank.js";
+import { rank, scoresOf } from "./ranked/rank.js";
+import { WEIGHTS } from "./ranked/weights.js";
 import { type Snippet, snippetOf, termPattern } from "./snippet.js";
 
 export interface MemoryHit extends Snippet {
@@ -21,19 +23,27 @@ export interface MemoryHit extends Snippet {
   score: number;
 }
 
+interface Ranking extends Pick<Reading, "terms"> {
+  /** Best first. `doc` is a section's place in the list of all. */
+  ranked: { doc: number; score: number }[];
+}
+
 export async function searchMemory(
   files: readonly string[],
   question: Question,
   page: { offset: number; limit: number },
   note: Note,
-): Promise<MemoryHit[]> {
+): Promise<{ hits: MemoryHit[]; total: number }> {
   const sections = (await Promise.all(files.map((file) => sectionsOf(file, note)))).flat();
-  if (sections.length === 0) return [];
-  const { ranked, terms } = question.asksForLatest
-    ? { ranked: latestState(sections), terms: [] }
-    : await rankSections(sections, question);
+  if (sections.length === 0) return { hits: [], total: 0 };
+  // Notes are dated in their text, so a bare date is looked for as words.
+  const isBareDate = question.period?.isRelative === false && question.words.length > 0;
+  const { ranked, terms } =
+    question.asksForLatest && !isBareDate
+      ? { ranked: latestState(sections), terms: [] }
+      : await rankSections(sections, question);
   const pattern = termPattern(terms);
-  return ranked.slice(page.offset, page.offset + page.limit).map(({ doc, score }) => {
+  const hits = ranked.slice(page.offset, page.offset + page.limit).map(({ doc, score }): MemoryHit => {
     const { path, line, headings, text } = sections[doc] as Section;
     const body = text.replace(/^ {0,3}#{1,6}\s.*/, "").trim() || text;
     const heading = maskText(headings.join(" › "));
@@ -47,28 +57,31 @@ export async function searchMemory(
       ...snippetOf([body], pattern),
     };
   });
+  return { hits, total: ranked.length };
 }
 
-async function rankSections(sections: Section[], question: Question): Promise<{ ranked: Ranked[]; terms: Term[] }> {
+async function rankSections(sections: Section[], question: Question): Promise<Ranking> {
   const db = await scratchDb();
   try {
-    indexTexts(
-      db,
-      sections.map(({ headings, text }) => [...headings.slice(-2), text].join("\n")),
-    );
-    const docs = sections.map(({ text }, doc): Doc => [doc, doc, text.length, null, 1]);
-    const evidence = gatherEvidence(db, question);
-    return {
-      ranked: rank(corpusOf(docs), evidence, undefined, (doc) => [sections[doc]?.text ?? ""]),
-      terms: evidence.terms,
-    };
+    const parts = sections.map(({ headings, text }) => ({
+      asked: headings.slice(-2).join("\n"),
+      said: text,
+      seen: "",
+    }));
+    createIndex(db);
+    db.write(() => indexTexts(db, new Map(parts.entries())));
+    const ids = [...sections.keys()];
+    const corpus = corpusOf({ ids, groups: ids, lengths: parts.map(lengthOf) });
+    const { clauses, terms } = lookUpWords(db, question, WEIGHTS);
+    const ranked = rank(corpus, scoresOf(corpus, clauses, WEIGHTS), () => 1);
+    return { ranked: ranked.map(({ group, score }) => ({ doc: group.index, score })), terms };
   } finally {
     db.close();
   }
 }
 
 /** For a question with no topic: the state file, then the newest entries of the sessions' log. */
-function latestState(sections: Section[]): Ranked[] {
+function latestState(sections: Section[]): Ranking["ranked"] {
   const filled = [...sections.entries()].filter(([, { text }]) => text.replace(/^ {0,3}#.*/, "").trim());
   const state = filled.filter(([, { path }]) => /[\\/]state\.md$/i.test(path));
   const age = ({ path, headings }: Section): string =>

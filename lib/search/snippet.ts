@@ -25,18 +25,18 @@ export interface Snippet {
 }
 
 /** A pattern for the words that begin with a stem, accented or not. */
-function stemSource(stem: string, wholeWords: boolean): string {
+function stemSource(stem: string): string {
   const letters = [...stem]
     .map((letter) => (ACCENTED[letter] ? `[${ACCENTED[letter]}]` : escapePattern(letter)))
     .join("");
   if (IS_UNSPACED.test(stem)) return letters;
   if (stem.length < 4) return `(?<![a-z0-9])${letters}(?:[a-z]?(?:ed|ing)|e|es|s|y|ies)?(?![a-z0-9\u00c0-\u024f])`;
-  return `${wholeWords ? "(?<![a-z])" : ""}${letters}[a-z\u00e0-\u024f]{0,12}`;
+  return `${letters}[a-z\u00e0-\u024f]{0,12}`;
 }
 
-/** Matches any of a question's terms, each as a group of its own. Unless `wholeWords`, inside camelCase too. */
-export function termPattern(terms: readonly { stems: string[] }[], wholeWords = false): RegExp {
-  const groups = terms.map(({ stems }) => `(${stems.map((stem) => stemSource(stem, wholeWords)).join("|") || "(?!)"})`);
+/** Matches any of a question's terms, each as a group of its own. It matches inside camelCase too. */
+export function termPattern(terms: readonly { stems: string[] }[]): RegExp {
+  const groups = terms.map(({ stems }) => `(${stems.map((stem) => stemSource(stem)).join("|") || "(?!)"})`);
   return new RegExp(groups.join("|") || "(?!)", "gi");
 }
 
@@ -62,6 +62,11 @@ function densest(text: string, pattern: RegExp): { at: number; words: number } {
     if (words.size > best.words) best = { at, words: words.size };
   }
   return best;
+}
+
+/** How many of a pattern's terms a text holds. */
+export function termsIn(text: string, pattern: RegExp): number {
+  return new Set(Array.from(text.matchAll(pattern), (match) => match.lastIndexOf(match[0]))).size;
 }
 
 export function withoutBold(markdown: string): string {

@@ -2,6 +2,7 @@
 import type { ParsedResult } from "chrono-node";
 import dayjs, { type Dayjs } from "dayjs";
 import { UsageError } from "../util/errors.js";
+import { DAY_MS } from "../util/time.js";
 
 export interface Period {
   /** ISO 8601 in UTC. `end` is exclusive. */
@@ -43,6 +44,7 @@ const MAY_HOLD_A_DATE = new RegExp(
   `\\b(?:${MONTHS}|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\\w+-feira|s[aá]bado|domingo|\\d{4}-\\d\\d-\\d\\d)\\b`,
   "i",
 );
+const ISO_MONTH = /(?<![\w./-])20\d\d-(?:0[1-9]|1[0-2])(?![\w/-])/;
 const PORTUGUESE_MONTHS = [
   "janeiro",
   "fevereiro",
@@ -114,12 +116,23 @@ function periodOfMatch({ start, text }: ParsedResult): Period {
 /** The period that a question names, if it names one. */
 export async function periodIn(question: string): Promise<Period | undefined> {
   const relative = relativePeriod(question);
+  const isoMonth = ISO_MONTH.exec(question)?.[0];
+  if (isoMonth && !relative) return periodAround(dayjs(isoMonth), "month", isoMonth, false);
   if (relative || !MAY_HOLD_A_DATE.test(question)) return relative;
   const month = portugueseMonth(question);
   const matches = month ? [] : await chronoMatches(question);
   // A duration, as in "for two weeks", also comes back as a date.
   const match = matches.find(({ text }) => MAY_HOLD_A_DATE.test(text));
   return match ? periodOfMatch(match) : month;
+}
+
+/** How far a time lies outside a period: 0 within it. A date without its year, as in "in May", is any year's. */
+export function daysFrom(period: Period, at: string | null | undefined): number {
+  if (!at) return Number.POSITIVE_INFINITY;
+  const [start, end, time] = [Date.parse(period.start), Date.parse(period.end), Date.parse(at)];
+  const inItsYear =
+    period.hasYear || period.isRelative ? time : new Date(time).setFullYear(new Date(start).getFullYear());
+  return Math.min(...[time, inItsYear].map((it) => Math.max(0, start - it, it + 1 - end))) / DAY_MS;
 }
 
 /** The value of `--since` or `--until`. A whole day or month is included at either end. */

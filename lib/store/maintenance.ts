@@ -9,6 +9,7 @@ import type { Db } from "./db.js";
 import { deleteUnusedPaths } from "./file-operations.js";
 import { deleteUnusedProjects } from "./projects.js";
 import type { SessionRow } from "./queries.js";
+import { unindexStrays } from "./search-index.js";
 import { removeSalvagedStores } from "./set-aside.js";
 
 /** Makes every commit so far survive a power cut: a commit under FULL flushes the whole WAL. */
@@ -53,7 +54,7 @@ export function dropDrafts(db: Db, session: number): string[] {
 
 /** Removes index entries that no turn stands behind. */
 export function dropStrays(db: Db): void {
-  db.run("DELETE FROM search WHERE rowid NOT IN (SELECT doc FROM turns)");
+  unindexStrays(db);
   db.run("DELETE FROM commits WHERE doc NOT IN (SELECT doc FROM turns)");
   deleteUnusedPaths(db);
 }
@@ -102,6 +103,7 @@ export function deleteArchiveOf(db: Db, { id, started_at, ended_at }: SessionRow
 /** For sessions that have no turns and no archive any more. */
 export function deleteSessionRows(db: Db, sessions: readonly SessionRow[]): void {
   for (const { id } of sessions) db.run("DELETE FROM sessions WHERE id = ?", id);
+  unindexStrays(db);
   deleteUnusedPaths(db);
   deleteUnusedProjects(db);
 }

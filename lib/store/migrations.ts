@@ -148,6 +148,8 @@ const MIGRATIONS: readonly string[] = [
   DROP TABLE parts;
   DROP TABLE changes;
   DELETE FROM links;
+  INSERT INTO search (search) VALUES ('delete-all');
+  UPDATE turns SET text_crc = 0;
   UPDATE meta SET value = 0 WHERE key = 'parser';
   ALTER TABLE turns ADD COLUMN project_id INTEGER;
   ALTER TABLE turns ADD COLUMN checkout TEXT;

@@ -2,11 +2,12 @@
 
 import { crc32 } from "node:zlib";
 import type { TurnContent } from "../derive/assemble.js";
-import { indexText } from "../derive/index-text.js";
+import { lengthOf, type TextParts } from "../derive/searchable.js";
 import type { Usage } from "../model/turn.js";
 import { indexCommits } from "./commits.js";
 import type { Db, Value } from "./db.js";
 import { indexFiles, type TurnPlace, unindexFiles } from "./file-operations.js";
+import { unindexText } from "./search-index.js";
 
 export interface DerivedTurn extends TurnContent, TurnPlace {
   fingerprint: string;
@@ -15,7 +16,7 @@ export interface DerivedTurn extends TurnContent, TurnPlace {
   follows: string | null;
   usage_by_model: Record<string, Usage>;
   /** What the search index is to hold. */
-  text: string;
+  text: TextParts;
 }
 
 /** `doc` numbers a turn in the indexes, and stays the same while the turn grows. */
@@ -51,12 +52,12 @@ export function savedTurn(db: Db, fingerprint: string): SavedTurn | undefined {
 /** Its text is the caller's to index. */
 export function saveTurn(db: Db, turn: DerivedTurn, before: SavedTurn | undefined): SavedTurn {
   const doc = before?.doc ?? db.value<number>("SELECT coalesce(max(doc), 0) + 1 FROM turns") ?? 1;
-  const text_crc = crc32(turn.text);
+  const text_crc = crc32(Object.values(turn.text).join("\0"));
   db.run(
     SAVE,
     ...PLAIN.map((column) => turn[column] as Value),
     ...AS_JSON.map((column) => JSON.stringify(turn[column])),
-    ...[Number(turn.prompt_only), doc, turn.text.length, text_crc, turn.session],
+    ...[Number(turn.prompt_only), doc, lengthOf(turn.text), text_crc, turn.session],
   );
   indexFiles(db, doc, turn);
   indexCommits(db, doc, turn.commits);
@@ -66,14 +67,8 @@ export function saveTurn(db: Db, turn: DerivedTurn, before: SavedTurn | undefine
 export function deleteTurn(db: Db, { doc }: SavedTurn): void {
   unindexFiles(db, doc);
   indexCommits(db, doc, []);
-  db.run("DELETE FROM search WHERE rowid = ?", doc);
+  unindexText(db, doc);
   db.run("DELETE FROM turns WHERE doc = ?", doc);
-}
-
-/** All at once and in order: FTS5 writes a segment whenever another statement comes between, or the rowid goes back. */
-export function indexTurns(db: Db, texts: Map<number, string>): void {
-  for (const [doc, text] of [...texts].sort(([a], [b]) => a - b))
-    db.run("INSERT OR REPLACE INTO search (rowid, text) VALUES (?, ?)", doc, indexText(text));
 }
 
 /** The id of a session's row, which is added if there is none. */

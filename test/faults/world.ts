@@ -42,9 +42,9 @@ export class World extends Home {
       this.query("PRAGMA integrity_check"),
       this.fallbackFiles().filter((name) => !name.endsWith(".tmp")),
     ]).toEqual([[{ integrity_check: "ok" }], []]);
-    expect(this.query("SELECT (SELECT count(*) FROM turns) = (SELECT count(*) FROM search) AS agree")).toEqual([
-      { agree: 1 },
-    ]);
+    expect(
+      this.query("SELECT (SELECT 3 * count(*) FROM turns) = (SELECT count(*) FROM search WHERE rowid > 0) AS agree"),
+    ).toEqual([{ agree: 1 }]);
     const out = path.join(this.top, "out");
     this.run("restore", "--all", "-a", "--to", out);
     for (const { file } of this.sessions.filter((session) => fs.existsSync(session.file))) {

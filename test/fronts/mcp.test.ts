@@ -33,10 +33,12 @@ afterAll(async () => {
   home.remove();
 });
 
-test("there are four tools, all read-only", async () => {
+test("every tool is read-only", async () => {
   const { tools } = await client.listTools();
   expect(tools.map((tool) => [tool.name, tool.annotations.readOnlyHint])).toEqual([
     ["lookup", true],
+    ["grep", true],
+    ["sessions", true],
     ["rescue", true],
     ["show", true],
     ["blame", true],
@@ -71,7 +73,7 @@ test("show pages a long session within the budget, and loses none of it", async 
     pages.push(await call("show", { id: here.id, full: true, page: pages.length + 1 }));
   expect(pages.length).toBeGreaterThan(3);
   expect(Math.max(...pages.map((page) => page.length))).toBeLessThan(16_000);
-  expect(pages.join().match(/step \d+/g)).toHaveLength(12);
+  expect(pages.join().match(/> step \d+/g)).toHaveLength(12);
   expect(pages.join()).not.toContain("hunter2");
 });
 

@@ -19,8 +19,12 @@ export function nextPage(page: number): string {
   return `There is more: call again with page ${page + 1}.`;
 }
 
-/** One page of a long text. Blocks after it are never produced. */
-export async function pageOf(blocks: AsyncIterable<string>, page: number): Promise<string> {
+/** One page of a long text. Blocks after it are never produced. `ifNone` is the answer where there is no block. */
+export async function pageOf(
+  blocks: Iterable<string> | AsyncIterable<string>,
+  page: number,
+  ifNone?: string,
+): Promise<string> {
   let [current, tokens, text] = [1, 0, ""];
   for await (const block of blocks) {
     for (const piece of `${stripControls(block)}\n\n`.match(
@@ -33,6 +37,7 @@ export async function pageOf(blocks: AsyncIterable<string>, page: number): Promi
       if (current === page) text += piece;
     }
   }
+  if (ifNone && tokens === 0) return ifNone;
   if (!text) throw new UsageError(`There is no page ${page}. The last is ${current}.`);
   return asRecord(text.trim());
 }

@@ -9,6 +9,8 @@ export interface ToolContext {
   z: typeof z;
   store: OpenStore;
   scopeOf(allProjects: boolean | undefined): Scope;
+  /** Where the agent works. The client may name another at any time. */
+  folder(): string;
   /** Where relative paths start. */
   checkout: string | undefined;
   annotations: { readOnlyHint: boolean; openWorldHint: boolean };

@@ -8,7 +8,7 @@ import type { Stats } from "../../read/stats.js";
 import type { Timeline } from "../../read/timeline.js";
 import { resumeLine } from "../../rescue/resume-line.js";
 import { lookup } from "../../search/lookup.js";
-import type { TurnHit } from "../../search/ranked/transcripts.js";
+import type { TurnHit } from "../../search/transcripts.js";
 import { collect, firstOf } from "../../util/lists.js";
 
 const SESSIONS_PER_PAGE = 100;
@@ -84,7 +84,7 @@ export const API: {
       scope: scopeOf(parameters),
       limit: HITS,
     } as const;
-    return (await lookup(request, async () => recordings)).filter((hit) => hit.source === "transcripts");
+    return (await lookup(request, async () => recordings)).hits.filter((hit) => hit.source === "transcripts");
   },
   file(recordings, parameters) {
     const offset = offsetOf(parameters);

@@ -1,53 +1,51 @@
 // What ranking knows about the documents before any question is asked.
-import type { CorpusTotals, Doc } from "../../store/search-index.js";
+import type { DocLists } from "../../store/search-scope.js";
 
 /** A session, or a section of curated memory by itself. */
 export interface Group {
+  /** Counted from 0, without gaps. */
+  index: number;
   length: number;
-  docs: number;
-  last?: number;
+  first: Doc | undefined;
+  last: Doc | undefined;
 }
 
-export interface CorpusDoc {
+/** A turn, or a section of curated memory. */
+export interface Doc {
   id: number;
+  /** Its place among all, oldest first, from 0. */
+  index: number;
+  length: number;
   group: Group;
-  /** Its place among all, oldest first. */
-  sequence: number;
-  /** Its place in its group, from 0. */
-  ordinal: number;
-  /** The id of the one before it there. */
-  previous: number | undefined;
-  startedAt: string | null;
-  /** The others only tell how common a word is. */
-  isInScope: boolean;
+  /** The one after it in its group. */
+  next: Doc | undefined;
 }
 
-export interface Corpus extends CorpusTotals {
+export interface Corpus {
   /** Oldest first. */
-  docs: Map<number, CorpusDoc>;
+  docs: Doc[];
+  docsById: Doc[];
+  groupsById: Map<number, Group>;
+  totalLength: number;
 }
 
-export function corpusOf(rows: readonly Doc[]): Corpus {
-  const groups = new Map<number, Group>();
-  const inScope = new Set<Group>();
-  const docs = new Map<number, CorpusDoc>();
-  let totalLength = 0;
-  for (const [id, groupId, length, startedAt, isInScope] of rows) {
-    const group = groups.get(groupId) ?? { length: 0, docs: 0 };
-    groups.set(groupId, group);
-    docs.set(id, {
-      id,
-      group,
-      sequence: docs.size,
-      ordinal: group.docs++,
-      previous: group.last,
-      startedAt,
-      isInScope: isInScope === 1,
-    });
-    if (isInScope === 1) inScope.add(group);
-    group.last = id;
+export function corpusOf({ ids, groups, lengths }: DocLists): Corpus {
+  const corpus: Corpus = { docs: [], docsById: [], groupsById: new Map(), totalLength: 0 };
+  ids.forEach((id, index) => {
+    const [groupId, length] = [groups[index] as number, lengths[index] as number];
+    let group = corpus.groupsById.get(groupId);
+    if (!group) {
+      group = { index: corpus.groupsById.size, length: 0, first: undefined, last: undefined };
+      corpus.groupsById.set(groupId, group);
+    }
+    const doc: Doc = { id, index, length, group, next: undefined };
+    if (group.last) group.last.next = doc;
+    group.first ??= doc;
+    group.last = doc;
     group.length += length;
-    totalLength += length;
-  }
-  return { docs, groups: groups.size, groupsInScope: inScope.size, meanGroupLength: totalLength / groups.size || 1 };
+    corpus.totalLength += length;
+    corpus.docs.push(doc);
+    corpus.docsById[id] = doc;
+  });
+  return corpus;
 }

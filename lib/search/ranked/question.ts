@@ -3,7 +3,8 @@ import { indexText, UNSPACED } from "../../derive/index-text.js";
 import { UsageError } from "../../util/errors.js";
 import { grouped } from "../../util/text.js";
 import { type Period, periodIn } from "../when.js";
-import { ACTIVITY_WORDS, ENGLISH_STOP_WORDS, PORTUGUESE_STOP_WORDS } from "./words.js";
+import { ENGLISH_ACTIVITY_WORDS, ENGLISH_STOP_WORDS } from "./english.js";
+import { PORTUGUESE_ACTIVITY_WORDS, PORTUGUESE_STOP_WORDS } from "./portuguese.js";
 
 const MAX_QUERY_CHARACTERS = 10_000;
 /** A pasted stack trace is found by its start. */
@@ -12,6 +13,7 @@ const MAX_WORDS = 48;
 const KEYWORD_QUERY_WORDS = 3;
 const STOP_WORD_WEIGHT = 0.15;
 
+const FILLERS = [ENGLISH_STOP_WORDS, PORTUGUESE_STOP_WORDS, ENGLISH_ACTIVITY_WORDS, PORTUGUESE_ACTIVITY_WORDS];
 const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`);
 
 export interface Word {
@@ -27,8 +29,10 @@ export interface Word {
 export interface Question {
   words: Word[];
   isPortuguese: boolean;
+  /** It is one word or identifier. That is looked for as it was typed, and may simply be absent. */
+  isOneWord: boolean;
   period: Period | undefined;
-  /** It has no topic, as in "where did we stop?". */
+  /** It has no topic, as in "where did we stop?" or a bare date. */
   asksForLatest: boolean;
 }
 
@@ -58,17 +62,15 @@ export async function parseQuestion(query: string): Promise<Question> {
   const isPortuguese = count(PORTUGUESE_STOP_WORDS) + Number(/[ãõç]/i.test(query)) > count(ENGLISH_STOP_WORDS);
   const stopWords = isPortuguese ? PORTUGUESE_STOP_WORDS : ENGLISH_STOP_WORDS;
 
-  const isFiller = (word: string): boolean =>
-    ENGLISH_STOP_WORDS.has(word) || PORTUGUESE_STOP_WORDS.has(word) || ACTIVITY_WORDS.has(word);
-  const isSentence = /\S\s+\S/.test(query) && undated.length > 1;
-  const asksForLatest =
-    undated.every(isFiller) &&
-    (isSentence || period?.isRelative === true || (period !== undefined && undated.length > 0));
+  const isOneWord = !/\S\s+\S/.test(query);
+  const isSentence = !isOneWord && undated.length > 1;
+  const isFiller = (word: string): boolean => FILLERS.some((list) => list.has(word));
+  const asksForLatest = undated.every(isFiller) && (isSentence || period !== undefined);
 
-  const words = all.flatMap((text, position): Word[] => {
+  const words = (asksForLatest && undated.length > 0 ? [] : all).flatMap((text, position): Word[] => {
     const isStopWord = stopWords.has(text);
     if (isStopWord && all.length > KEYWORD_QUERY_WORDS) return [];
     return [{ text, position, weight: isStopWord ? STOP_WORD_WEIGHT : 1, isUnspaced: IS_UNSPACED.test(text) }];
   });
-  return { words: words.slice(0, MAX_WORDS), isPortuguese, period, asksForLatest };
+  return { words: words.slice(0, MAX_WORDS), isPortuguese, isOneWord, period, asksForLatest };
 }

@@ -44,7 +44,7 @@ async function runView(opener: Opener, flags: ScopeOptions & { port: number; ope
 
 async function runMcp(opener: Opener, flags: ScopeOptions): Promise<void> {
   const { serve } = await import("../../mcp/server.js");
-  await serve(opener.keepFresh({}, SERVER_CATCH_UP_MS), (await scopeOf(flags)).project);
+  await serve(opener.keepFresh({}, SERVER_CATCH_UP_MS), flags.project && (await scopeOf(flags)).project);
 }
 
 export function addShareCommands(program: Command, opener: Opener): void {
@@ -66,6 +66,6 @@ export function addShareCommands(program: Command, opener: Opener): void {
     .action(runView.bind(null, opener));
   withExamples(program.command("mcp"), "install --mcp", "mcp --project ~/shop")
     .description("the MCP server, on stdio")
-    .option("--project <dir>", "the project that tools keep to, instead of the current folder's")
+    .option("--project <dir>", "the project that tools keep to, instead of the client's or the current folder's")
     .action(runMcp.bind(null, opener));
 }

@@ -1,13 +1,25 @@
 import type { Scope } from "../../../model/scope.js";
+import type { Turn } from "../../../model/turn.js";
+import { shortTurnId } from "../../../read/ids.js";
 import type { Recordings } from "../../../read/recordings.js";
 import { sessionHeading, turnMarkdown } from "../../markdown.js";
+import { isLongSession, neighboursOf } from "../../outline.js";
 import { asResult, inScope, pageOf } from "../answers.js";
 import type { ToolContext } from "../context.js";
 
+const SUMMARY_CHARACTERS = 140;
+
 function showAnswer(recordings: Recordings, scope: Scope, id: string, full: boolean, page: number): Promise<string> {
   const named = inScope(recordings.find(id), scope);
+  const line = (turn: Turn): string =>
+    `turn ${shortTurnId(turn.fingerprint)}: ${recordings.summary(turn, SUMMARY_CHARACTERS)}`;
   async function* blocks(): AsyncGenerator<string> {
     yield sessionHeading(named.session);
+    if (isLongSession(named))
+      yield ["## Outline\n", ...Array.from(recordings.turnsOf(named.session), (turn) => `- ${line(turn)}`)].join("\n");
+    // Before the turn, which may run over several pages.
+    const neighbours = named.turn ? neighboursOf(recordings, named.turn) : [];
+    if (neighbours.length > 0) yield neighbours.map(({ label, turn }) => `- ${label}: ${line(turn)}`).join("\n");
     for await (const turn of recordings.show(named, { full })) yield turnMarkdown(turn);
   }
   return pageOf(blocks(), page);
@@ -17,7 +29,8 @@ export function addShowTool({ server, z, store, scopeOf, annotations, all_projec
   server.registerTool(
     "show",
     {
-      description: "Reads one recorded turn or a whole session, by an id from lookup, rescue or blame.",
+      description:
+        "Reads one recorded turn or a whole session, by an id from another tool. A long session begins with its outline.",
       inputSchema: {
         id: z.string().describe("A turn id, a session id, or a unique prefix of either."),
         full: z
