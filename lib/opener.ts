@@ -1,5 +1,6 @@
 // Opens the recorder when a command first needs it, and again for a command that runs for hours.
 
+import { findIdOrCommit } from "./files/blame/hashes.js";
 import type { Scope } from "./model/scope.js";
 import type { Named, OpenStore, Recordings } from "./read/recordings.js";
 import { type Messenger, Recorder } from "./recorder.js";
@@ -28,11 +29,11 @@ export class Opener {
     return (await this.open()).read(scope);
   }
 
-  /** The recordings, and what an ID names in them. */
+  /** The recordings, and what an ID or a commit's hash names in them. */
   async find(id: string, { reveal = false } = {}): Promise<Named & { recordings: Recordings }> {
     const masked = await (await this.open()).readAbout(id);
     const recordings = reveal ? masked.revealed() : masked;
-    return { recordings, ...recordings.find(id) };
+    return { recordings, ...(await findIdOrCommit(recordings, id, process.cwd())) };
   }
 
   /**

@@ -1,6 +1,6 @@
 // What the page can ask for. Each answer comes from the same functions as the commands.
 
-import { blame } from "../../files/blame.js";
+import { blame } from "../../files/blame/turns.js";
 import type { Scope } from "../../model/scope.js";
 import type { Session, Turn } from "../../model/turn.js";
 import type { Recordings, ShownTurn } from "../../read/recordings.js";

@@ -56,7 +56,7 @@ async function runShow(
 
 export function addShowCommand(program: Command, opener: Opener): void {
   withExamples(withId(program.command("show")), "show 3f9a12c4", "show 3f9a12c4 --full | less")
-    .description("one session or turn")
+    .description("one session or turn, or the turn behind a commit's hash")
     .addOption(
       new Option("--outline", "only a line for each of the session's turns").conflicts(["full", "diff", "json"]),
     )

@@ -1,7 +1,7 @@
-import type { Scope } from "../../../model/scope.js";
+import { findIdOrCommit } from "../../../files/blame/hashes.js";
 import type { Turn } from "../../../model/turn.js";
 import { shortTurnId } from "../../../read/ids.js";
-import type { Recordings } from "../../../read/recordings.js";
+import type { Named, Recordings } from "../../../read/recordings.js";
 import { sessionHeading, turnMarkdown } from "../../markdown.js";
 import { isLongSession, neighboursOf } from "../../outline.js";
 import { asResult, inScope, pageOf } from "../answers.js";
@@ -9,8 +9,7 @@ import type { ToolContext } from "../context.js";
 
 const SUMMARY_CHARACTERS = 140;
 
-function showAnswer(recordings: Recordings, scope: Scope, id: string, full: boolean, page: number): Promise<string> {
-  const named = inScope(recordings.find(id), scope);
+function showAnswer(recordings: Recordings, named: Named, full: boolean, page: number): Promise<string> {
   const line = (turn: Turn): string =>
     `turn ${shortTurnId(turn.fingerprint)}: ${recordings.summary(turn, SUMMARY_CHARACTERS)}`;
   async function* blocks(): AsyncGenerator<string> {
@@ -25,14 +24,23 @@ function showAnswer(recordings: Recordings, scope: Scope, id: string, full: bool
   return pageOf(blocks(), page);
 }
 
-export function addShowTool({ server, z, store, scopeOf, annotations, all_projects, page }: ToolContext): void {
+export function addShowTool({
+  server,
+  z,
+  store,
+  scopeOf,
+  annotations,
+  all_projects,
+  page,
+  checkout,
+}: ToolContext): void {
   server.registerTool(
     "show",
     {
       description:
         "Reads one recorded turn or a whole session, by an id from another tool. A long session begins with its outline.",
       inputSchema: {
-        id: z.string().describe("A turn id, a session id, or a unique prefix of either."),
+        id: z.string().describe("A turn id, a session id, a unique prefix of either, or a commit's hash."),
         full: z
           .boolean()
           .default(false)
@@ -42,7 +50,12 @@ export function addShowTool({ server, z, store, scopeOf, annotations, all_projec
       },
       annotations,
     },
-    async (input) =>
-      asResult(await showAnswer(await store(), scopeOf(input.all_projects), input.id, input.full, input.page)),
+    async (input) => {
+      const recordings = await store();
+      const named = await findIdOrCommit(recordings, input.id, checkout ?? process.cwd());
+      return asResult(
+        await showAnswer(recordings, inScope(named, scopeOf(input.all_projects)), input.full, input.page),
+      );
+    },
   );
 }
