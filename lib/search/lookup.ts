@@ -8,7 +8,8 @@ import { distinct } from "../util/lists.js";
 import { type MemoryHit, searchMemory } from "./memory.js";
 import { memoryFiles, type Note } from "./memory-files.js";
 import { parseQuestion } from "./ranked/question.js";
-import { searchTranscripts, type TurnHit, type TurnSearch } from "./transcripts.js";
+import { searchTranscripts, type TurnSearch } from "./transcripts.js";
+import type { TurnHit } from "./turn-hit.js";
 
 export const SOURCES = ["memory", "transcripts"] as const;
 export type Source = (typeof SOURCES)[number];

@@ -8,7 +8,7 @@ import type { Stats } from "../../read/stats.js";
 import type { Timeline } from "../../read/timeline.js";
 import { resumeLine } from "../../rescue/resume-line.js";
 import { lookup } from "../../search/lookup.js";
-import type { TurnHit } from "../../search/transcripts.js";
+import type { TurnHit } from "../../search/turn-hit.js";
 import { collect, firstOf } from "../../util/lists.js";
 
 const SESSIONS_PER_PAGE = 100;

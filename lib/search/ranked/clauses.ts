@@ -66,12 +66,12 @@ function termOf(db: Db, word: Word, next: Word | undefined, question: Question, 
 }
 
 function synonymsOf(db: Db, words: string[]): string[] {
-  const stems = stemsOf(db, words);
   // Stemming every listed word would take longer than the search.
-  const listed = SYNONYMS.flat().filter((it) => words.some((word) => word.startsWith(it.slice(0, 2))));
-  const listedStems = stemsOf(db, listed);
-  const same = listed.filter((it, at) => !it.includes(" ") && stems.includes(listedStems[at] ?? ""));
-  return distinct(SYNONYMS.filter((group) => group.some((it) => same.includes(it))).flat());
+  const openings = words.map((word) => word.slice(0, 3));
+  const listed = SYNONYMS.flat().filter((it) => openings.includes(it.slice(0, 3)) && !it.includes(" "));
+  const stems = listed.length > 0 ? stemsOf(db, [...listed, ...words]) : [];
+  const same = listed.filter((_, at) => stems.includes(stems[at] ?? "", listed.length));
+  return distinct(same.flatMap((it) => SYNONYMS.filter((group) => group.includes(it)).flat()));
 }
 
 /** In a script without spaces, two characters side by side are a word, and one alone means little. */

@@ -14,7 +14,7 @@ import { type Hit, lookup, SOURCES, type Source } from "../../../search/lookup.j
 import type { MemoryHit } from "../../../search/memory.js";
 import { compilePattern } from "../../../search/pattern.js";
 import type { Snippet } from "../../../search/snippet.js";
-import type { TurnHit } from "../../../search/transcripts.js";
+import type { TurnHit } from "../../../search/turn-hit.js";
 import { UsageError } from "../../../util/errors.js";
 import { firstOf } from "../../../util/lists.js";
 import { localTime } from "../../../util/local-time.js";

@@ -4,7 +4,7 @@ import { shortTurnId } from "../../../read/ids.js";
 import type { OpenStore } from "../../../read/recordings.js";
 import { asRecord, estimateTokens } from "../../../rescue/for-model.js";
 import { type Hit, type LookupRequest, lookup, SOURCES } from "../../../search/lookup.js";
-import type { TurnHit } from "../../../search/transcripts.js";
+import type { TurnHit } from "../../../search/turn-hit.js";
 import { stripControls } from "../../../util/controls.js";
 import { UsageError } from "../../../util/errors.js";
 import { codeSpan, paragraphs, quoted } from "../../../util/markdown.js";
