@@ -1,7 +1,9 @@
 import fs from "node:fs";
+import { pathToFileURL } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { Home } from "../support/home.js";
 import { Transcript } from "../support/transcript.js";
 
@@ -10,8 +12,8 @@ let home: Home;
 let here: Transcript;
 let elsewhere: Transcript;
 
-async function call(name, input) {
-  const { content, isError } = await client.callTool({ name, arguments: input });
+async function call(name, input, caller = client) {
+  const { content, isError } = await caller.callTool({ name, arguments: input });
   return `${isError ? "ERROR " : ""}${content[0].text}`;
 }
 
@@ -81,4 +83,75 @@ test("another project's id, or none that exists, is an error that says so", asyn
   expect(await call("show", { id: elsewhere.id })).toMatch(/^ERROR .*all_projects/);
   expect(await call("show", { id: elsewhere.id, all_projects: true })).toContain("A lemur elsewhere");
   expect(await call("rescue", { session: "nope" })).toMatch(/^ERROR No session/);
+});
+
+test("show begins a long session with its outline, and names a turn's neighbours", async () => {
+  const [, turn] = /## Outline\n\n(?:- turn .*\n){3}- turn (\w+): step 2/.exec(await call("show", { id: here.id }));
+  expect(await call("show", { id: turn })).toMatch(/- before: turn \w+: step 1 .*\n- after: turn \w+: step 3 /);
+});
+
+test("grep and sessions keep to the project unless asked, masked", async () => {
+  const found = await call("grep", { pattern: "LEMUR", ignore_case: true });
+  expect(found).toMatch(new RegExp(`session ${here.id}[\\s\\S]*Match: .*DB_PASSWORD=\\[masked\\]`));
+  expect(found).not.toContain(elsewhere.id);
+  expect(await call("grep", { pattern: "LEMUR" })).toBe("Nothing in the archive matches.");
+  const listed = await call("sessions", {});
+  expect(listed).toMatch(new RegExp(`session ${here.id} .* 13 turns .*main.*: Add the lemur .*\\[masked\\]`));
+  expect(listed).not.toContain(elsewhere.id);
+  expect(await call("sessions", { all_projects: true })).toContain(elsewhere.id);
+  expect(await call("sessions", { until: "2020-01-01" })).toBe("No recorded session fits.");
+});
+
+test("lookup narrows to a file or a session, and says what that left out", async () => {
+  expect(await call("lookup", { query: "lemur step", file: "src/cache.js" })).toMatch(
+    /lemur[\s\S]*by file: 12 matching/,
+  );
+  expect(await call("lookup", { query: "step", session: here.id })).toMatch(/4 not shown.*page 2/);
+  expect(await call("lookup", { query: "lemur", session: elsewhere.id })).toMatch(/^ERROR .*all_projects/);
+});
+
+async function connect(caller: Client, { bin, env, dir }: Home, ...args: string[]): Promise<Client> {
+  await caller.connect(
+    new StdioClientTransport({ command: process.execPath, args: [bin, "mcp", ...args], env, cwd: dir }),
+  );
+  onTestFinished(() => caller.close());
+  return caller;
+}
+
+test("lookup and grep pass over the running turn, and find its session's earlier ones", async () => {
+  const own = new Home();
+  new Transcript(own).turn("Add coupons", "Added. The coupon code is ZEBRA10.").user("What was the coupon code?");
+  const caller = await connect(new Client({ name: "test", version: "0" }), own.capture());
+  for (const answer of [
+    await call("lookup", { query: "coupon code", source: "transcripts" }, caller),
+    await call("grep", { pattern: "coupon code" }, caller),
+  ]) {
+    expect(answer).toContain("ZEBRA10");
+    expect(answer).not.toContain("What was");
+  }
+});
+
+test("the project is the one that the client names, as it changes, unless the command line names one", async () => {
+  const own = new Home();
+  for (const name of ["shop", "blog"]) {
+    own.write(`${name}/STATE.md`, `The plan of the ${name}.`);
+    new Transcript(own, { cwd: own.path(name) })
+      .user(`Build the ${name}`)
+      .edit(own.path(name, "a.js"), "a", "b")
+      .say("Built.");
+  }
+  let root = "shop";
+  const editor = (): Client => {
+    const caller = new Client({ name: "test", version: "0" }, { capabilities: { roots: { listChanged: true } } });
+    caller.setRequestHandler(ListRootsRequestSchema, () => ({ roots: [{ uri: pathToFileURL(own.path(root)).href }] }));
+    return caller;
+  };
+  const caller = await connect(editor(), own.capture());
+  expect(await call("sessions", {}, caller)).toContain("Build the shop");
+  expect(await call("lookup", { query: "plan" }, caller)).toContain("The plan of the shop");
+  root = "blog";
+  await caller.sendRootsListChanged();
+  expect(await call("blame", { file: "a.js" }, caller)).toContain("Build the blog");
+  expect(await call("rescue", {}, caller)).toContain("Build the blog");
+  expect(await call("sessions", {}, await connect(editor(), own, "--project", "shop"))).toContain("Build the shop");
 });
