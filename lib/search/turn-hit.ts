@@ -1,5 +1,6 @@
 // What is shown of a session that matches: its turn, the words that match, and for an error what mended it.
 import { searchableTexts } from "../derive/searchable.js";
+import { outcomeOf } from "../model/summary.js";
 import type { RawTurn, Turn } from "../model/turn.js";
 import type { Recordings } from "../read/recordings.js";
 import { describeSession } from "../read/sessions.js";
@@ -16,13 +17,20 @@ const SECOND_TURN_SHARE = 0.7;
 /** A failed command's output that holds this share of a query's terms is the error that was asked about. */
 const ERROR_SHARE = 0.7;
 
-export interface TurnHit extends Turn, Snippet {
+const OUTCOME_CHARACTERS = 200;
+
+export interface Quote extends Snippet {
+  /** How the reply begins, where the snippet is only what the person typed. */
+  outcome?: string;
+}
+
+export interface TurnHit extends Turn, Quote {
   source: "transcripts";
   score: number;
   /** Its session's. */
   title: string;
   /** Another turn of the session that matches nearly as well. */
-  also?: Pick<Turn, "fingerprint" | "started_at"> & Snippet;
+  also?: Pick<Turn, "fingerprint" | "started_at"> & Quote;
   /** The command that failed with the error which the query quotes. */
   failure?: Failure;
 }
@@ -68,13 +76,17 @@ function matchIn(
   turn: RawTurn,
   { pattern, count }: Terms,
   looksForFailure: boolean,
-): Snippet & { failure?: Failure } {
-  const conversation = [turn.request, ...turn.followups, turn.response];
-  const isEnough = conversation.some((text) => termsIn(text, pattern) > count / 2);
+): Quote & { failure?: Failure } {
+  const [typed, inReply] = [[turn.request, ...turn.followups], termsIn(turn.response, pattern)];
+  const inTyped = Math.max(...typed.map((text) => termsIn(text, pattern)));
+  const isEnough = Math.max(inReply, inTyped) > count / 2;
   // A word or two that the person also typed is a topic, and no error message.
-  const mayBeError = turn.commands.length > 0 && (count > 2 || termsIn(turn.request, pattern) < count);
+  const mayBeError = turn.commands.length > 0 && (count > 2 || inTyped < count);
   const sources = (!isEnough || (looksForFailure && mayBeError)) && sourcesOf(recordings.db, turn.fingerprint);
-  const snippet = snippetOf(sources && !isEnough ? searchableTexts(sources, turn) : conversation, pattern, withoutBold);
-  if (!sources || !mayBeError) return snippet;
-  return { ...snippet, failure: failureIn(recordings, turn, sources, pattern, Math.ceil(count * ERROR_SHARE)) };
+  const isTyped = isEnough && inTyped > inReply;
+  const texts = sources && !isEnough ? searchableTexts(sources, turn) : isTyped ? typed : [turn.response];
+  const outcome = isTyped && outcomeOf(recordings.hide(turn.response), OUTCOME_CHARACTERS, turn.status === "complete");
+  const failure =
+    sources && mayBeError && failureIn(recordings, turn, sources, pattern, Math.ceil(count * ERROR_SHARE));
+  return { ...snippetOf(texts, pattern, withoutBold), outcome: outcome || undefined, failure: failure || undefined };
 }

@@ -16,7 +16,7 @@ describe("a hit", () => {
       .turn("Update the changelog")
       .turn("Is the force flag still in the usage text?", "No.");
     const [, answer, , other] = home.capture().turns();
-    expect(home.json("lookup", "-t", "force flag data")).toMatchObject([
+    expect(home.json("lookup", "-t", "force flag lost data")).toMatchObject([
       { fingerprint: answer.fingerprint, title: "Tidy the command line", branch: "no-force" },
     ]);
     const text = home.run("lookup", "-t", "force flag");

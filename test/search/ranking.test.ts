@@ -24,7 +24,7 @@ const CASES: Record<keyof Weights, Case> = {
     behaviour: "the person's own words count for more than a log that they pasted",
     question: "webhook",
     right: (it) => it.turn(`The webhook is down\n${LOG}`),
-    other: (it) => it.turn(`What is this\n${LOG}webhook`),
+    other: (it) => it.turn(`Why\n${LOG}webhook`),
   },
   seenDiscount: {
     behaviour: "a reply counts for more than a command",
@@ -64,8 +64,8 @@ const CASES: Record<keyof Weights, Case> = {
   },
   wordForms: {
     behaviour: "an irregular form finds its word",
-    question: "who wrote the parser",
-    right: (it) => it.turn("write the parser"),
+    question: "who broke the parser",
+    right: (it) => it.turn("break the parser"),
     other: (it) => it.turn("lint the parser"),
   },
   translations: {

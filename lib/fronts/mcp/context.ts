@@ -12,7 +12,7 @@ export interface ToolContext {
   /** Where the agent works. The client may name another at any time. */
   folder(): string;
   /** Where relative paths start. */
-  checkout: string | undefined;
+  checkout(): string;
   annotations: { readOnlyHint: boolean; openWorldHint: boolean };
   /** Inputs that several tools have. */
   all_projects: z.ZodOptional<z.ZodBoolean>;

@@ -38,9 +38,7 @@ export async function serve(store: OpenStore, namedProject: string | undefined):
     all_projects,
     page,
     folder: () => folder,
-    get checkout() {
-      return placeOf(folder).checkout;
-    },
+    checkout: () => placeOf(folder).checkout,
   };
   for (const addTool of [addLookupTool, addGrepTool, addSessionsTool, addRescueTool, addShowTool, addBlameTool])
     addTool(context);

@@ -3,7 +3,6 @@
 import path from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import type { Scope } from "../../../model/scope.js";
-import { outcomeOf } from "../../../model/summary.js";
 import { NO_REQUEST } from "../../../model/turn.js";
 import type { Opener } from "../../../opener.js";
 import { shortPath } from "../../../platform/paths.js";
@@ -13,8 +12,7 @@ import { type GrepHit, grep } from "../../../search/grep.js";
 import { type Hit, lookup, SOURCES, type Source } from "../../../search/lookup.js";
 import type { MemoryHit } from "../../../search/memory.js";
 import { compilePattern } from "../../../search/pattern.js";
-import type { Snippet } from "../../../search/snippet.js";
-import type { TurnHit } from "../../../search/turn-hit.js";
+import type { Quote, TurnHit } from "../../../search/turn-hit.js";
 import { UsageError } from "../../../util/errors.js";
 import { firstOf } from "../../../util/lists.js";
 import { localTime } from "../../../util/local-time.js";
@@ -24,7 +22,6 @@ import { type ScopeOptions, scopeOf, wholeNumber, withExamples, withScope } from
 import { highlighted, spaced } from "../render.js";
 import { block, color, columns, fit, hint, printEach } from "../terminal.js";
 
-const OUTCOME_CHARACTERS = 200;
 const LABEL_COLUMNS = 11;
 
 function addSources(text: string, earlier: Source[] = []): Source[] {
@@ -56,16 +53,15 @@ function turnText(hit: TurnHit): string {
   const { also, failure, project, request, status } = hit;
   const row = ([label, text]: [string, string]): string =>
     block(text, " ".repeat(LABEL_COLUMNS)).replace(/^ +/, color.dim(`  ${label}`.padEnd(LABEL_COLUMNS)));
-  const quote = (turn: Snippet & { fingerprint: string }): string[] =>
-    failure?.fingerprint === turn.fingerprint ? failureRows(failure, project).map(row) : [highlighted(turn)];
-  // Where the match is the request, the reply is what the person is looking for.
+  const quote = (turn: Quote & { fingerprint: string }): string[] =>
+    failure?.fingerprint === turn.fingerprint
+      ? failureRows(failure, project).map(row)
+      : [highlighted(turn), ...(turn.outcome ? [block(`→ ${turn.outcome}`, "  ")] : [])];
   const isRequest = request !== "" && !failure && hit.snippet.startsWith(oneLine(request.slice(0, 40)));
-  const outcome = isRequest && outcomeOf(hit.response, OUTCOME_CHARACTERS, status === "complete");
   return [
     turnLead("turn", hit) + (status === "complete" ? "" : `  ${color.yellow(status)}`),
     ...(isRequest ? [] : [`  > ${fit(request || NO_REQUEST, columns - 4)}`]),
     ...quote(hit),
-    ...(outcome ? [block(`→ ${outcome}`, "  ")] : []),
     ...(also ? [turnLead("also", also), ...quote(also)] : []),
   ].join("\n");
 }

@@ -84,7 +84,7 @@ function blocksAbout(question: Question, checkout: string, written?: string, com
 }
 
 export function addBlameTool(context: ToolContext): void {
-  const { server, z, store, scopeOf, annotations, all_projects, page, checkout = process.cwd() } = context;
+  const { server, z, store, scopeOf, annotations, all_projects, page, checkout } = context;
   server.registerTool(
     "blame",
     {
@@ -104,7 +104,7 @@ export function addBlameTool(context: ToolContext): void {
     },
     async (input) => {
       const question = { recordings: await store(), scope: scopeOf(input.all_projects), diff: input.diff };
-      return asResult(await pageOf(blocksAbout(question, checkout, input.file, input.commit), input.page));
+      return asResult(await pageOf(blocksAbout(question, checkout(), input.file, input.commit), input.page));
     },
   );
 }

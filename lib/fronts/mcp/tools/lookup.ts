@@ -28,7 +28,7 @@ function turnBlock(hit: TurnHit, scope: Scope): string {
       failureRows(failure, project)
         .map(([label, text]) => `- ${label}: ${text}`)
         .join("\n"),
-    also && `Also turn ${shortTurnId(also.fingerprint)}: ${also.snippet}`,
+    also && `Also turn ${shortTurnId(also.fingerprint)}: ${also.snippet}${also.outcome ? ` → ${also.outcome}` : ""}`,
   );
 }
 
@@ -104,7 +104,7 @@ export function addLookupTool(context: ToolContext): void {
       const narrowing = {
         session: input.session ? inScope((await store()).find(input.session), scope).session : undefined,
         branch: input.branch || undefined,
-        file: input.file ? { written: input.file, from: context.checkout } : undefined,
+        file: input.file ? { written: input.file, from: context.checkout() } : undefined,
       };
       const sources = source === "both" ? SOURCES : [source];
       return asResult(

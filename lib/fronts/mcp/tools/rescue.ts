@@ -31,6 +31,7 @@ export function addRescueTool({ server, z, store, scopeOf, annotations, all_proj
       inputSchema: { session: z.string().optional().describe("A session id or a unique prefix."), all_projects },
       annotations,
     },
-    async (input) => asResult(await rescueAnswer(await store(), scopeOf(input.all_projects), checkout, input.session)),
+    async (input) =>
+      asResult(await rescueAnswer(await store(), scopeOf(input.all_projects), checkout(), input.session)),
   );
 }

@@ -52,7 +52,7 @@ export function addShowTool({
     },
     async (input) => {
       const recordings = await store();
-      const named = await findIdOrCommit(recordings, input.id, checkout ?? process.cwd());
+      const named = await findIdOrCommit(recordings, input.id, checkout());
       return asResult(
         await showAnswer(recordings, inScope(named, scopeOf(input.all_projects)), input.full, input.page),
       );
