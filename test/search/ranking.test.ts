@@ -56,6 +56,12 @@ const CASES: Record<keyof Weights, Case> = {
     right: (it) => it.turn("shadow a b c branch d e f g h i j"),
     other: (it) => it.turn("shadow a b c d e f g h i j branch"),
   },
+  vagueDiscount: {
+    behaviour: "a word that names something counts for more than a vague one",
+    question: "that webhook thing",
+    right: (it) => it.turn("webhook"),
+    other: (it) => it.turn("a thing", "Done"),
+  },
   synonyms: {
     behaviour: "an everyday word finds the technical one",
     question: "scrub the reports",

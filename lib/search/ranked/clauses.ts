@@ -3,7 +3,7 @@ import { distance } from "fastest-levenshtein";
 import type { Db } from "../../store/db.js";
 import { isIndexed, type Pattern, rowsWith, stemsOf, stemsStartingWith } from "../../store/search-index.js";
 import { distinct } from "../../util/lists.js";
-import { inflectionsOf, SYNONYMS } from "./english.js";
+import { inflectionsOf, SYNONYMS, VAGUE_WORDS } from "./english.js";
 import { portuguesePlurals, portugueseStem, translationsOf } from "./portuguese.js";
 import type { Question, Word } from "./question.js";
 import type { Weights } from "./weights.js";
@@ -46,7 +46,8 @@ function mended(db: Db, word: string, mayBeTypo: boolean): string[] {
 
 function termOf(db: Db, word: Word, next: Word | undefined, question: Question, weights: Weights): Term {
   const { text } = word;
-  const term: Term = { ...word, forms: [text], prefixes: [] };
+  const weight = word.weight * (VAGUE_WORDS.has(text) && !question.isOneWord ? 1 - weights.vagueDiscount : 1);
+  const term: Term = { ...word, weight, forms: [text], prefixes: [] };
   if (word.isUnspaced) return term;
   const isKnown = isIndexed(db, text);
   const mayBePortuguese = question.isPortuguese || !isKnown;
@@ -101,7 +102,7 @@ export function lookUpWords(db: Db, question: Question, weights: Weights): Readi
   };
   for (const [at, { text, forms, prefixes, position, weight, isUnspaced }] of terms.entries()) {
     const own = [...forms, ...prefixes.map((prefix) => ({ prefix }))];
-    const synonyms = weights.synonyms && weight === 1 && !question.isOneWord ? synonymsOf(db, [text, ...forms]) : [];
+    const synonyms = weights.synonyms && !question.isOneWord ? synonymsOf(db, [text, ...forms]) : [];
     const share = synonyms.length > 0 ? weights.synonyms : 0;
     add(own, weight * (1 - share));
     add([...own, ...synonyms], weight * share);

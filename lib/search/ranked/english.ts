@@ -7,6 +7,12 @@ export const ENGLISH_STOP_WORDS: Set<string> = wordSet(`
   me much my of on or our please re s she should so some t than that the their them then there these they this those to
   us ve was wasn we were what when where whether which while who whom whose why will with would you your`);
 
+/** Common in speech and rare in technical text, so that their rarity alone would make them count for too much. */
+export const VAGUE_WORDS: Set<string> = wordSet(`
+  actually all anything away back bit came come comes every figure figuring get getting got instead know less let like
+  little lot made make making more never no not one only other out over own rather really same someone something still
+  stuff tell thing things try trying two under up use used using want way ways`);
+
 /** A question made of these and stop words alone asks for the latest work. */
 export const ENGLISH_ACTIVITY_WORDS: Set<string> = wordSet(`
   catch continue doing done earlier going happen happened happening last latest leave leaving left middle off pick

@@ -15,8 +15,10 @@ export const WEIGHTS = {
   pairs: 0.3,
   /** Two words that are near one another in the question, and within a sentence's length in the text. */
   nearby: 0.2,
+  /** Taken off for a word of the question such as "thing" or "really". */
+  vagueDiscount: 0.5,
   /** The share of a word's weight that its synonyms can earn too. */
-  synonyms: 0.5,
+  synonyms: 0.75,
   /** Irregular forms, Portuguese endings, and "log in" for "login". */
   wordForms: 1,
   /** English words for Portuguese ones. */
