@@ -20,6 +20,7 @@ const NAMES = {
   cleaning: "cleaning",
   forgetting: "forgetting",
   damaged: "damaged",
+  replaced: "replaced",
 } as const;
 
 /** The folder that holds everything the recorder keeps. */

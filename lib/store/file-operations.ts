@@ -109,3 +109,7 @@ export function commandsOfTurn(db: Db, doc: number): { commands: string[]; cwd: 
   const row = db.get<{ commands: string; cwd: string | null }>("SELECT commands, cwd FROM turns WHERE doc = ?", doc);
   return { commands: JSON.parse(row?.commands ?? "[]"), cwd: row?.cwd ?? null };
 }
+
+export function firstTurnTime(db: Db): string {
+  return db.value<string | null>("SELECT min(started_at) FROM turns") ?? new Date().toISOString();
+}

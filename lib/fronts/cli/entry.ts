@@ -1,6 +1,7 @@
 import { addBlameCommand } from "./commands/blame.js";
 import { addBrowseCommands } from "./commands/browse.js";
 import { addCaptureCommand } from "./commands/capture.js";
+import { addRecoverCommand } from "./commands/recover.js";
 import { addRescueCommands } from "./commands/rescue.js";
 import { addRetentionCommands } from "./commands/retention.js";
 import { addSearchCommands } from "./commands/search.js";
@@ -14,6 +15,7 @@ void main((program, opener) => {
   addRescueCommands(program.commandsGroup("Find:"), opener);
   addSearchCommands(program, opener);
   addBlameCommand(program, opener);
+  addRecoverCommand(program, opener);
   addShowCommand(program.commandsGroup("Read:"), opener);
   addBrowseCommands(program, opener);
   addShareCommands(program, opener);

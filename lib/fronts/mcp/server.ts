@@ -8,6 +8,7 @@ import { clientFolder } from "./client-root.js";
 import { addBlameTool } from "./tools/blame.js";
 import { addGrepTool } from "./tools/grep.js";
 import { addLookupTool } from "./tools/lookup.js";
+import { addRecoverTool } from "./tools/recover.js";
 import { addRescueTool } from "./tools/rescue.js";
 import { addSessionsTool } from "./tools/sessions.js";
 import { addShowTool } from "./tools/show.js";
@@ -40,7 +41,7 @@ export async function serve(store: OpenStore, namedProject: string | undefined):
     folder: () => folder,
     checkout: () => placeOf(folder).checkout,
   };
-  for (const addTool of [addLookupTool, addGrepTool, addSessionsTool, addRescueTool, addShowTool, addBlameTool])
+  for (const addTool of [addLookupTool, addGrepTool, addSessionsTool, addRescueTool, addShowTool, addBlameTool, addRecoverTool])
     addTool(context);
 
   let folderKnown: Promise<void> | undefined;

@@ -1,0 +1,167 @@
+// What a recorded shell command may have done to a file. Commands are only ever read.
+import path from "node:path";
+import { pathIn, type ShellCommand, shellCommands } from "../../harness/shared/shell-commands.js";
+import { shellWrites } from "../../harness/shared/shell-writes.js";
+import { relativeTo } from "../../model/project.js";
+import { escapePattern } from "../../util/text.js";
+
+/**
+ * `rewrites`: it may have changed the content. `discards`: git threw the changes away. `stashes` and `unstashes`: git
+ * put them aside or back. `removes`: it deleted or moved this file by name. `sweeps`: it deleted it among others.
+ */
+export type Effect = "rewrites" | "discards" | "stashes" | "unstashes" | "removes" | "sweeps";
+
+export interface ShellEffect {
+  effect: Effect;
+  /** Where the file was moved to. */
+  movedTo?: string;
+  /** The file that was moved or copied onto it. */
+  source?: string;
+}
+
+/** Programs that change no file that they are given. */
+const READING =
+  /^(?:cat|head|tail|less|wc|nl|[ef]?grep|rg|ag|ls|tree|stat|file|diff|cmp|echo|printf|test|\[|cd|mkdir|touch|chmod|jq|cut|tr|uniq|od|xxd|\w+sum|which|realpath|dirname|basename|du|gh|open|code|tsc|mypy|pytest|jest|vitest|shellcheck|git)$/;
+const INTERPRETER = /^(?:python[\d.]*|node|ruby|perl|php|deno|bun|bash|sh|zsh|pwsh)$/;
+const WRITES_IN_CODE = /write|dump\(|\bsed -i|open\([^)]*["'][wa]b?\+?["']|>/i;
+/** Programs, subcommands and task names that reformat or mend whatever they find. */
+const FORMATTING = /^(?:[\w-]+:)?(?:fmt|format|fix|tidy)(?::(?!check)[\w-]+)?$|^(?:black|isort|rustfmt|pre-commit)$/;
+const IN_PLACE = /^(?:--(?:write|fix|in-?place|apply|auto-?correct)\b.*)$/;
+const IN_PLACE_FLAGS: [RegExp, RegExp][] = [
+  [/^(?:g?sed|perl|ruby|yq|clang-format|yapf|autopep8)$/, /^-[a-zA-Z0-9]*i/],
+  [/^(?:gofmt|gofumpt|goimports|shfmt|prettier)$/, /^-[a-z]*w[a-z]*$/],
+];
+const WRAPPERS = /^(?:sudo|env|time|command|npx|bunx|uvx|xargs)$/;
+/** A command that has none of these, nor the file's name, is not worth parsing. */
+const MAY_REACH_ANY_FILE =
+  /\b(?:rm|mv|reset|checkout|restore|clean|stash|apply|patch|rebase|merge|pull|cherry-pick|revert|fix|tidy|black|isort|pre-commit|perl|format)\b|fmt|\s-(?:w|i|-write|-in-?place)\b/;
+
+/** Keeps each command's parse, since a project's files all ask about the same commands. */
+export class ShellEffects {
+  private readonly parsed = new Map<string, ShellCommand[]>();
+  private readonly isSweeping = new Map<string, boolean>();
+
+  /** `file` is spelled as the session spelled it, and `cwd` is where the command is thought to have started. */
+  on(file: string, script: string, cwd: string): ShellEffect[] {
+    const isSweeping = this.isSweeping.get(script) ?? MAY_REACH_ANY_FILE.test(script);
+    this.isSweeping.set(script, isSweeping);
+    if (!isSweeping && !script.includes(path.win32.basename(file))) return [];
+    const key = `${cwd}\0${script}`;
+    const commands = this.parsed.get(key) ?? shellCommands(script, cwd);
+    this.parsed.set(key, commands);
+    const isReplayed = (): boolean => shellWrites(script, cwd).some((it) => it.path === file);
+    return commands.flatMap((command): ShellEffect | [] => {
+      const isWritten = command.redirects.some((it) => reach(command, it.file, it.written, file) === "named");
+      if ((command.input ?? command.pipedFrom?.input) && (isWritten || command.words.includes("tee")) && isReplayed())
+        return [];
+      return isWritten ? { effect: "rewrites" } : (effectOf(unwrapped(command), file) ?? []);
+    });
+  }
+}
+
+function unwrapped(command: ShellCommand): ShellCommand {
+  const start = command.written.findIndex((word) => !WRAPPERS.test(word) && !/^-|^\w+=/.test(word));
+  return { ...command, words: command.words.slice(start), written: command.written.slice(start) };
+}
+
+/** Whether a word names the file, or a folder or a pattern that takes it in. */
+function reach(
+  command: ShellCommand,
+  word: string | undefined,
+  written: string,
+  file: string,
+): "named" | "among" | undefined {
+  const slashed = file.replaceAll("\\", "/");
+  if (word === undefined) {
+    const pattern = escapePattern(written.replace(/["']|^\.\//g, "")).replace(
+      /(?:\\\*)+|\\\$(?:\w+|\\\{.*?\\\})|^~/g,
+      ".*",
+    );
+    if (!/\w|^\*/.test(written.replace(/\$\w+|\$\{.*?\}/g, ""))) return undefined;
+    const folder = /^[$~/"]/.test(written) ? "" : `${escapePattern(command.cwd ?? "")}/`;
+    return new RegExp(`${folder}${pattern}(?:/|$)`).test(slashed) ? "among" : undefined;
+  }
+  const target = pathIn(command, word.replace(/\/\.\.\.$/, ""))?.replace(/(?<=.)[\\/]$/, "");
+  if (target === file || (word.includes("/") || !target ? slashed.endsWith(`/${word.replace(/^\.\//, "")}`) : false))
+    return "named";
+  return target && relativeTo(target, file) ? "among" : undefined;
+}
+
+function effectOf(command: ShellCommand, file: string): ShellEffect | undefined {
+  const { words, written } = command;
+  const program = path.posix.basename(written[0] ?? "");
+  const operands = written.flatMap((word, index) => (index > 0 && !word.startsWith("-") ? index : []));
+  const reaches = operands.map((index) => reach(command, words[index], written[index] ?? "", file));
+  const [isNamed, isReached] = [reaches.includes("named"), reaches.some(Boolean)];
+  const rewritesIf = (condition: boolean): ShellEffect | undefined => (condition ? { effect: "rewrites" } : undefined);
+  if (program === "git") return gitEffect(command, file, isReached);
+  if (program === "rm" || program === "unlink")
+    return isReached ? { effect: isNamed ? "removes" : "sweeps" } : undefined;
+  if (program === "mv" || program === "cp")
+    return transfer(
+      program,
+      operands.map((it) => pathIn(command, words[it])),
+      file,
+    );
+  if (READING.test(program) || written.some((word) => /^--(?:check|dry-run|diff)$/.test(word))) return undefined;
+  const namesOthers = operands.some(
+    (it) => /^[\w./-]*(?:\/[\w-]*|\w\.\w+)$/.test(words[it] ?? "") && !/^s\W/.test(words[it] ?? ""),
+  );
+  const flag = IN_PLACE_FLAGS.find(([name]) => name.test(program))?.[1];
+  const isInPlace = written.some((word) => IN_PLACE.test(word) || flag?.test(word));
+  if (isInPlace || (!flag && written.slice(0, 4).some((word) => FORMATTING.test(word))))
+    return rewritesIf(isReached || !namesOthers);
+  if (INTERPRETER.test(program)) {
+    const code =
+      command.input?.text ?? (written.some((word) => /^-\w*[ce]$/.test(word)) ? written.join(" ") : undefined);
+    if (code !== undefined) return rewritesIf(code.includes(path.win32.basename(file)) && WRITES_IN_CODE.test(code));
+    return rewritesIf(reaches.slice(1).includes("named"));
+  }
+  return rewritesIf(
+    program === "patch" || (isNamed && !flag && !/^(?:awk|find|go|cargo)$/.test(program) && !words.includes("test")),
+  );
+}
+
+/** `mv` and `cp`, whose last path is a file or a folder. */
+function transfer(program: string, paths: (string | undefined)[], file: string): ShellEffect | undefined {
+  const [sources, target] = [paths.slice(0, -1), paths.at(-1)];
+  const inTarget = (source: string): string => path.join(target ?? "", path.basename(source));
+  const source = sources.find((it) => it && (target === file || inTarget(it) === file));
+  if (source || target === file) return { effect: "rewrites", source };
+  if (program === "cp" || !sources.some((it) => it && relativeTo(it, file) !== undefined)) return undefined;
+  if (!target || !sources.includes(file)) return { effect: "removes" };
+  const isFolder = sources.length > 1 || target.endsWith("/") || (!path.extname(target) && path.extname(file));
+  return { effect: "removes", movedTo: isFolder ? inTarget(file) : target };
+}
+
+function gitEffect(command: ShellCommand, file: string, isReached: boolean): ShellEffect | undefined {
+  const { words, written } = command;
+  const at = written.findIndex(
+    (word, index) => index > 0 && !word.startsWith("-") && !/^-[cC]$/.test(written[index - 1] ?? ""),
+  );
+  const [action, ...rest] = written.slice(at);
+  const has = (pattern: RegExp): boolean => rest.some((word) => pattern.test(word));
+  const when = (condition: boolean, effect: Effect): ShellEffect | undefined => (condition ? { effect } : undefined);
+  switch (action) {
+    case "mv":
+    case "rm":
+      return has(/^--cached$/)
+        ? undefined
+        : effectOf({ ...command, words: words.slice(at), written: written.slice(at) }, file);
+    case "reset":
+      return when(has(/^--hard$/), "discards");
+    case "checkout":
+    case "restore":
+      return when(
+        (isReached || has(/^(?:-f|--force)$/)) && (!has(/^(?:--staged|-S)$/) || has(/^(?:--worktree|-W)$/)),
+        "discards",
+      );
+    case "clean":
+      return when(!has(/^-\w*n|^--dry-run/) && (isReached || !has(/^[^-]/)), "sweeps");
+    case "stash":
+      if (has(/^(?:pop|apply)$/)) return { effect: "unstashes" };
+      return when(!has(/^(?:list|show|drop|clear)$/) && (isReached || !has(/^--$/)), "stashes");
+    default:
+      return when(action === "apply" && !has(/^--(?:check|stat|cached)$/), "rewrites");
+  }
+}
