@@ -20,6 +20,8 @@ export interface Call {
   input: unknown;
   /** The shell commands that it runs. A script can run several. */
   commands?: string[];
+  /** The folder that they start in. It is there only for a listener that wants contents. */
+  runsIn?: string;
   /** What it does to files if it succeeds. */
   operations?: FileOperation[];
   /** Tools that it calls in turn. */

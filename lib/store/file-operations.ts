@@ -62,10 +62,8 @@ export function pathsNamedLike(db: Db, file: string): IndexedPath[] {
   return db.all(`${SELECT_PATHS} WHERE name = ?`, nameOf(file));
 }
 
-/** The paths of every project. `changes` is 0 for one that was only ever read. */
-export function allPaths(db: Db): (IndexedPath & { changes: number })[] {
-  const changes = "EXISTS (SELECT 1 FROM file_operations WHERE file_operations.path = known.id AND changes)";
-  return db.all(`SELECT *, ${changes} AS changes FROM (${SELECT_PATHS}) AS known`);
+export function allPaths(db: Db): IndexedPath[] {
+  return db.all(SELECT_PATHS);
 }
 
 export interface PathUse extends Pick<RawTurn, "fingerprint" | "project" | "cwd" | "started_at" | "ended_at"> {
@@ -96,18 +94,23 @@ export function backupsOfSession(db: Db, session: number): { at: string; path: s
   });
 }
 
-/** The turns that began in a period: all of one session's, and the first `limit` of its project's. */
+/** The turns that began in a period, in order: all of one session's, and the first `limit` of its project's. */
 export function turnsAfter(db: Db, session: number, scope: Scope, limit: number): number[] {
   const [[where, ...values], [inPeriod, ...period]] = [turnsIn(scope), turnsIn({ ...scope, project: undefined })];
-  const sql = `SELECT * FROM (SELECT doc FROM turns WHERE ${where} ORDER BY started_at LIMIT ?)
-    UNION SELECT doc FROM turns WHERE session = ? AND ${inPeriod}`;
+  const sql = `SELECT * FROM (SELECT doc, started_at FROM turns WHERE ${where} ORDER BY started_at LIMIT ?)
+    UNION SELECT doc, started_at FROM turns WHERE session = ? AND ${inPeriod} ORDER BY started_at`;
   return db.column(sql, ...values, limit, session, ...period);
 }
 
-/** The shell commands of a turn, without the rest of its row. */
-export function commandsOfTurn(db: Db, doc: number): { commands: string[]; cwd: string | null } {
-  const row = db.get<{ commands: string; cwd: string | null }>("SELECT commands, cwd FROM turns WHERE doc = ?", doc);
-  return { commands: JSON.parse(row?.commands ?? "[]"), cwd: row?.cwd ?? null };
+export type TurnCommands = Pick<RawTurn, "fingerprint" | "started_at" | "cwd" | "commands"> &
+  Pick<TurnPlace, "checkout">;
+
+/** The shell commands of a turn, without the long texts in its row. */
+export function commandsOfTurn(db: Db, doc: number): TurnCommands {
+  const sql = "SELECT fingerprint, started_at, cwd, checkout, commands FROM turns WHERE doc = ?";
+  const row = db.get<Omit<TurnCommands, "commands"> & { commands: string }>(sql, doc);
+  if (!row) throw new Error("A session has just been forgotten. Try again.");
+  return { ...row, commands: JSON.parse(row.commands) };
 }
 
 export function firstTurnTime(db: Db): string {

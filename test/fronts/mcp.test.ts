@@ -44,6 +44,7 @@ test("every tool is read-only", async () => {
     ["rescue", true],
     ["show", true],
     ["blame", true],
+    ["recover", true],
   ]);
 });
 
@@ -154,4 +155,14 @@ test("the project is the one that the client names, as it changes, unless the co
   expect(await call("blame", { file: "a.js" }, caller)).toContain("Build the blog");
   expect(await call("rescue", {}, caller)).toContain("Build the blog");
   expect(await call("sessions", {}, await connect(editor(), own, "--project", "shop"))).toContain("Build the shop");
+});
+
+test("recover lists lost files and shows one masked, and writes nothing", async () => {
+  const content = "API_TOKEN=hunter2hunter2\nPORT=80\n";
+  new Transcript(home).user("Add settings").tool("Write", { file_path: home.path("app.env"), content });
+  home.capture();
+  expect(await call("recover", {})).toMatch(/`app.env` · lost · exact[\s\S]*Add settings/);
+  expect(await call("recover", { file: "app.env" })).toContain("API_TOKEN=[masked]\nPORT=80");
+  expect(await call("recover", { file: "/elsewhere/app.env" })).toMatch(/^ERROR .*lies outside/);
+  expect(fs.existsSync(home.path("app.env"))).toBe(false);
 });

@@ -117,7 +117,7 @@ test("every command's help has examples", () => {
     .run("--help")
     .match(/(?<=^ {2})[a-z]+(?= {2})/gm)
     .filter((name) => name !== "help");
-  expect(commands).toHaveLength(23);
+  expect(commands).toHaveLength(24);
   for (const command of commands)
     expect(home.run(command, "--help"), command).toContain("Examples:\n  session-recorder ");
 });

@@ -13,6 +13,9 @@ import { scenario } from "../support/scenarios.js";
 const CACHE = process.env.LAB_CACHE ?? path.join(os.tmpdir(), "session-recorder-labs");
 const RECORDER = "node /mnt/product/dist/session-recorder.cjs";
 
+const CLAUDE_WIPED = ["big.txt", "docs/a.md", "dos.txt", "marked.cs", "notes.txt", "src/price.js", "src/tax.js"];
+const CODEX_WIPED = ["bare.txt", "dos.txt", "new.txt", "notes/a.md", "src/price.js"];
+
 /** Plays a script, and returns a reader for the files that it left. */
 async function play(lab, script, options) {
   const out = new Home().path("out");
@@ -108,6 +111,18 @@ describe.runIf(process.env.LABS && fs.existsSync(SHARED))("with the real CLIs", 
     const texts = (list) => list.map(({ request, response }) => `${request} → ${response}`).sort();
     const originals = ["tools", "multi-turn"].flatMap((name) => scenario("claude", name).expected);
     expect(texts(turns.filter((turn) => !isOwn(turn)))).toEqual(texts(originals));
+  });
+
+  test.each([
+    ["Claude Code", () => claude("claude-wiped.mjs", `${RECORDER} install`), CLAUDE_WIPED, "My own notes\r\n"],
+    ["Codex", () => other("codex", "codex-wiped.mjs"), CODEX_WIPED, "Mine\r\n"],
+  ])("%s: files that git wiped come back byte for byte", async (_, session, names, notes) => {
+    const read = await session();
+    const putBack = parseLines(read("files.json"));
+    expect(putBack.map((it) => path.relative("/home/dev/shop", it.path)).sort()).toEqual(names);
+    expect(putBack.filter((it) => it.certainty === "partial")).toEqual([]);
+    for (const name of names) expect(read(`after/${name}`), name).toBe(read(`before/${name}`));
+    expect(read("earlier/notes.txt")).toBe(notes);
   });
 
   test("Gemini CLI: a typed answer is recorded", async () => {

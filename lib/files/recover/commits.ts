@@ -67,23 +67,23 @@ export class Commits {
     return blob ? this.versionsOf(name).find((it) => !it.branch && it.blob === blob) : undefined;
   }
 
-  read({ blob }: Committed): string | undefined {
-    return blob && git(this.checkout, ["cat-file", "blob", blob]);
+  /** `blob` is an id or its beginning. Undefined also for content that is not UTF-8, which would arrive damaged. */
+  read(blob: string): string | undefined {
+    const text = git(this.checkout, ["cat-file", "blob", blob]);
+    return text?.includes("\ufffd") && !blobIds(text).some((id) => id.startsWith(blob)) ? undefined : text;
   }
+}
+
+/** The id that git gives to content, with each of the hashes that a repository can use. */
+export function blobIds(content: string | Buffer): string[] {
+  const { createHash } = process.getBuiltinModule("node:crypto");
+  const header = `blob ${Buffer.byteLength(content)}\0`;
+  return ["sha1", "sha256"].map((hash) => createHash(hash).update(header).update(content).digest("hex"));
 }
 
 /** Those of `versions` that hold this content. Git may keep with LF what the disk has with CRLF. */
 export function holding(versions: Committed[], content: string | Buffer): Committed[] {
-  const sample = versions.find((it) => it.blob)?.blob;
-  if (!sample) return [];
-  const spellings = content.includes("\r\n") ? [content, withLf(content.toString())] : [content];
-  const ids = spellings.map((it) =>
-    process
-      .getBuiltinModule("node:crypto")
-      .createHash(sample.length > 40 ? "sha256" : "sha1")
-      .update(`blob ${Buffer.byteLength(it)}\0`)
-      .update(it)
-      .digest("hex"),
-  );
+  if (versions.length === 0) return [];
+  const ids = (content.includes("\r\n") ? [content, withLf(content.toString())] : [content]).flatMap(blobIds);
   return versions.filter(({ blob }) => blob && ids.includes(blob));
 }

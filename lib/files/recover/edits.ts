@@ -5,28 +5,27 @@ import { linesOf, usesCrlf, withCrlf, withLf, withoutSpace } from "./text.js";
 
 export type Edit = Extract<FileChange, { kind: "replace" | "patch" | "append" | "unknown" }>;
 
-/** Undefined where it does not fit. `diff` is the harness's own account of the edit, with line numbers. */
-export function applyEdit(text: string, edit: Edit, diff?: string): Applied | undefined {
+/** `diff` is the harness's own account of the edit, with line numbers. */
+export function applyEdit(text: string, edit: Edit, diff?: string): Applied {
   if (edit.kind === "append") return { text: text + edit.content, fit: "exact" };
   if (edit.kind === "patch") return applyHunks(text, parseHunks(edit.hunks));
-  if (edit.kind === "unknown") return undefined;
+  if (edit.kind === "unknown") return { text, fit: "failed" };
   // Harnesses match against LF, and write back with the line ending that most of the file had.
   const applied = replace(withLf(text), withLf(edit.before), withLf(edit.after), edit.all);
-  if (!applied) return undefined;
+  if (!applied) return { text, fit: "failed" };
   const lines = diff && applied.fit === "exact" ? linesOf(text) : undefined;
   const isShifted = lines && !parseHunks(diff ?? "").every((hunk) => hasLinesAt(lines, hunk.line ?? 0, oldLines(hunk)));
-  return { text: usesCrlf(text) ? withCrlf(applied.text) : applied.text, fit: isShifted ? "shifted" : applied.fit };
+  return { text: usesCrlf(text) ? withCrlf(applied.text) : applied.text, fit: isShifted ? "loose" : applied.fit };
 }
 
 function replace(text: string, before: string, after: string, all: boolean): Applied | undefined {
-  if (!before) return text.trim() ? undefined : { text: after, fit: "exact" };
   // Text that is removed takes the line ending after it along.
   const target = !after && !before.endsWith("\n") && text.includes(`${before}\n`) ? `${before}\n` : before;
   const [first, ...rest] = text.split(target);
   if (rest.length === 0) return replaceLoosely(text, before, after);
   if (all) return { text: [first, ...rest].join(after), fit: "exact" };
   // A harness refuses to replace one of several, so the file had only one.
-  return { text: first + after + rest.join(target), fit: rest.length > 1 ? "shifted" : "exact" };
+  return { text: first + after + rest.join(target), fit: rest.length > 1 ? "loose" : "exact" };
 }
 
 /** For text that a formatter has spaced differently since. */

@@ -1,8 +1,8 @@
 // The hunks of a patch, whether they name their place by line numbers or by the text around it.
-import { linesOf, usesCrlf, withoutSpace } from "./text.js";
+import { linesOf, plain, usesCrlf, withCrlf, withoutSpace } from "./text.js";
 
-/** `exact`: it applied as recorded. `shifted`: at other line numbers. `loose`: only apart from white space. */
-export type Fit = "exact" | "shifted" | "loose";
+/** `loose`: it applied, but only at other line numbers or apart from white space. `failed`: not all of it applied. */
+export type Fit = "exact" | "loose" | "failed";
 
 export interface Applied {
   text: string;
@@ -19,6 +19,8 @@ export interface Hunk {
   lines: { sign: string; text: string }[];
 }
 
+/** How many lines at each end of an excerpt must match, for it to be placed. */
+const MATCHED_LINES = 3;
 const NUMBERED = /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,\d+)? @@/;
 
 export function parseHunks(patch: string): Hunk[] {
@@ -66,43 +68,72 @@ function locate(
   return undefined;
 }
 
-/** Undefined unless every hunk finds its place. */
-export function applyHunks(text: string, hunks: Hunk[]): Applied | undefined {
+/** A hunk that finds no place is left out, and costs the others nothing. */
+export function applyHunks(text: string, hunks: Hunk[]): Applied {
   const isNumbered = hunks.every((hunk) => hunk.line !== undefined);
   const ending = usesCrlf(text) ? "\r\n" : "\n";
   const lines = linesOf(isNumbered || !text || text.endsWith("\n") ? text : text + ending);
-  const [parts, added]: [string[], string[]] = [[], []];
-  let [done, from, fit]: [number, number, Fit] = [0, 0, "exact"];
-  for (const hunk of hunks) {
-    for (const landmark of hunk.landmarks) {
-      const found = locate(lines, [landmark], from, from, TOLERATED);
-      if (found === undefined) return undefined;
-      from = found + 1;
-    }
-    const own = isNumbered ? hunk.lines : hunk.lines.map((it) => ({ ...it, text: it.text.replace(/\r?\n$/, ending) }));
-    const old = oldLines(hunk);
-    if (!isNumbered && old.length === 0) {
-      added.push(...own.map((it) => it.text));
+  const [parts, added, fits]: [string[], string[], Fit[]] = [[], [], []];
+  let done = 0;
+  for (const given of hunks) {
+    const hunk = isNumbered ? given : withEnding(given, ending);
+    if (!isNumbered && oldLines(hunk).length === 0) {
+      added.push(...newLines(hunk));
       continue;
     }
-    const near = hunk.line ?? (hunk.isAtEnd ? lines.length - old.length : from);
-    let start = locate(lines, old, from, near, isNumbered ? [(line) => line] : TOLERATED);
-    if (start === undefined && !isNumbered && old.length > 1 && old.at(-1) === "\n" && own.at(-1)?.sign === " ") {
-      // A blank line that ends a hunk may only part it from the next.
-      own.pop();
-      start = locate(lines, old.slice(0, -1), from, near, TOLERATED);
-    }
-    if (start === undefined) [start, fit] = [locate(lines, old, from, near, [withoutSpace]), "loose"];
-    if (start === undefined) return undefined;
-    if (isNumbered && start !== near && fit === "exact") fit = "shifted";
-    parts.push(lines.slice(done, start).join(""));
-    for (const { sign, text: line } of own) {
+    const place = placeOf(hunk, lines, done);
+    fits.push(place?.fit ?? "failed");
+    if (!place) continue;
+    parts.push(lines.slice(done, place.start).join(""));
+    done = place.start;
+    for (const { sign, text: line } of place.hunk.lines) {
       if (sign !== "-") parts.push(line);
-      if (sign !== "+") start++;
+      if (sign !== "+") done++;
     }
-    [done, from] = [start, start];
   }
+  const fit = (["failed", "loose"] as const).find((it) => fits.includes(it)) ?? "exact";
   return { text: parts.join("") + lines.slice(done).join("") + added.join(""), fit };
+}
+
+function withEnding(hunk: Hunk, ending: string): Hunk {
+  return { ...hunk, lines: hunk.lines.map((it) => ({ ...it, text: it.text.replace(/\r?\n$/, ending) })) };
+}
+
+/** Where a hunk goes, from line `done` on, and how much of it. */
+function placeOf(hunk: Hunk, lines: string[], done: number): { start: number; hunk: Hunk; fit: Fit } | undefined {
+  let from = done;
+  for (const landmark of hunk.landmarks) {
+    const found = locate(lines, [landmark], from, from, [...TOLERATED, withoutSpace]);
+    if (found === undefined) return undefined;
+    from = found + 1;
+  }
+  const old = oldLines(hunk);
+  const near = hunk.line ?? (hunk.isAtEnd ? lines.length - old.length : from);
+  const start = locate(lines, old, from, near, hunk.line === undefined ? TOLERATED : [(line) => line]);
+  if (start !== undefined) return { start, hunk, fit: start === (hunk.line ?? start) ? "exact" : "loose" };
+  const last = hunk.lines.at(-1);
+  // A blank line that ends a hunk may only part it from the next.
+  if (hunk.line === undefined && old.length > 1 && last?.sign === " " && !last.text.trim())
+    return placeOf({ ...hunk, lines: hunk.lines.slice(0, -1) }, lines, done);
+  const respaced = locate(lines, old, from, near, [withoutSpace]);
+  return respaced === undefined ? undefined : { start: respaced, hunk, fit: "loose" };
+}
+
+/** Puts lines that were read from the file in the place of those that begin and end alike. */
+export function overlay(text: string, excerpt: string, firstLine: number): Applied {
+  const lines = linesOf(text);
+  const seen = linesOf(usesCrlf(text) ? withCrlf(excerpt) : excerpt);
+  // A read does not say how its last line ended.
+  const last = seen.at(-1)?.endsWith("\n") ? [] : seen.splice(-1);
+  const same = (a: string | undefined, b: string): boolean => plain(a ?? "").trimEnd() === plain(b).trimEnd();
+  if ([...seen, ...last].every((line, index) => same(lines[firstLine - 1 + index], line)))
+    return { text, fit: "exact" };
+  const [head, tail] = [seen.slice(0, MATCHED_LINES), seen.slice(-MATCHED_LINES)];
+  const start = locate(lines, head, 0, firstLine - 1, [withoutSpace]) ?? -1;
+  const end = start < 0 ? undefined : locate(lines, tail, start, start + seen.length - tail.length, [withoutSpace]);
+  if (end === undefined || Math.abs(end + tail.length - start - seen.length) > seen.length / 2)
+    return { text, fit: "loose" };
+  return { text: [...lines.slice(0, start), ...seen, ...lines.slice(end + tail.length)].join(""), fit: "loose" };
 }
 
 /** Whether `text` has these lines from line `start` on, apart from white space, which a harness may show otherwise. */

@@ -1,7 +1,9 @@
 // From a file's steps to its content, and to how sure that is.
 import { distinct } from "../../util/lists.js";
+
 import { holding } from "./commits.js";
 import type { Edit } from "./edits.js";
+import { contentAfter } from "./printed-diffs.js";
 import { type Base, best, type Replay, replay, replayOnSaved } from "./replay.js";
 import type { SavedVersions } from "./saved.js";
 import { isChange, type Step } from "./steps.js";
@@ -48,15 +50,23 @@ const hasText = (step: Step): step is WithText => step.kind === "whole" && step.
 const isEnding = (step: Step): boolean =>
   step.kind === "whole" ? step.text === null : step.kind === "command" && step.effect !== "rewrites";
 
-export function versionFrom(all: KnownStep[], saved: SavedVersions, cut: Cut): FileVersion | undefined {
+/** Whether the agent deleted or moved this very file. */
+export function isDeliberate(ending: Step): boolean {
+  return ending.kind === "command" ? ending.effect === "removes" : isChange(ending);
+}
+
+export function versionFrom(gathered: KnownStep[], saved: SavedVersions, cut: Cut): FileVersion | undefined {
+  const all = withPrintedContent(gathered, saved);
   const lastChange = all.findLastIndex((step) => isChange(step) && !isEnding(step));
   const { steps, ending } = upToEnding(withLineEndings(all, saved), lastChange, saved, cut);
   const start = steps.findLastIndex((step) => step.kind === "whole" || step.kind === "arrival");
   const anchor = steps[start];
   const lastEdit = steps.slice(start + 1).findLast((step) => step.kind === "edit");
   if (!lastEdit && ending?.kind === "whole" && !ending.isChange && !(anchor && hasText(anchor))) return undefined;
+  if (!cut.beforeChangesOf && steps.every((step) => step.kind === "command")) return undefined;
   const last = steps[lastChange] ?? anchor ?? all.at(-1);
-  const result = bestReplay(steps, start, saved, lastEdit?.at ?? anchor?.at ?? cut.until ?? last?.at ?? EVER);
+  const time = lastEdit?.at ?? anchor?.at ?? cut.until ?? last?.at ?? EVER;
+  const result = bestReplay(steps, start, saved, time);
   if (!result && !lastEdit) return undefined;
 
   const inherited = result?.base.from === "record" ? anchor?.version : undefined;
@@ -70,16 +80,15 @@ export function versionFrom(all: KnownStep[], saved: SavedVersions, cut: Cut): F
     (inherited?.failed ?? 0) +
     Number(anchor?.kind === "arrival");
   const misfits = (result?.misfits ?? 0) + Number(result?.isDiscarded === true) + (inherited?.misfits ?? 0);
-  const encoding = steps.findLast((step): step is WithText => hasText(step) && !step.isShown)?.encoding;
-  const isGarbled =
-    !isVerbatim(anchor, result) &&
-    result?.text.includes("\ufffd") === true &&
-    (from !== "record" || !anchor || !isChange(anchor));
+  const whole = result?.base.from === "record" && anchor && hasText(anchor) ? anchor : undefined;
+  // In what a model was shown, U+FFFD stands for bytes that are not UTF-8. An edit of such a file loses them.
+  const isGarbled = whole?.isShown
+    ? whole.text.includes("\ufffd")
+    : whole?.encoding === "latin1" && lastEdit !== undefined;
   const isSure = failed + misfits + commands.length === 0 && !isGarbled;
   const earlier = steps.slice(0, Math.max(lastChange, 0)).flatMap((step) => (hasText(step) ? step.text : []));
   return {
-    bytes:
-      result && Buffer.from(result.text, encoding === "latin1" && /[^\0-\xff]/.test(result.text) ? "utf8" : encoding),
+    bytes: result && Buffer.from(result.text, whole?.encoding),
     certainty: !isSure ? "partial" : from === "record" ? "exact" : "rebuilt",
     fingerprint: last?.turn ?? cut.beforeChangesOf ?? "",
     at: last?.at ?? cut.until ?? "",
@@ -95,22 +104,41 @@ export function versionFrom(all: KnownStep[], saved: SavedVersions, cut: Cut): F
   };
 }
 
-/** Whether the result is a backup's own bytes. Elsewhere U+FFFD may stand for bytes that were not UTF-8. */
-function isVerbatim(anchor: Step | undefined, result: Replay | undefined): boolean {
-  return anchor?.kind === "whole" && anchor.encoding !== undefined && result?.base.from === "record";
+/** The last diff that git printed in full becomes a sight of the whole file. The others are left out. */
+function withPrintedContent(steps: KnownStep[], saved: SavedVersions): KnownStep[] {
+  const isPrint = (step: Step): boolean => step.kind === "command" && step.effect === "prints";
+  let text: string | undefined;
+  const index = steps.findLastIndex((step) => {
+    text = step.kind === "command" && step.diff ? contentAfter(step.diff, saved.readBlob) : undefined;
+    return text !== undefined || (step.kind === "whole" && !step.isShown);
+  });
+  return steps.flatMap((step, at): KnownStep | [] => {
+    if (at === index && text !== undefined) return { kind: "whole", text, isShown: true, at: step.at, turn: step.turn };
+    return isPrint(step) ? [] : step;
+  });
 }
 
-/** Text that a model was shown gets the line endings of the last version whose bytes are known. */
+/** Text that a model was shown gets the line endings and the encoding of the last version whose bytes are known. */
 function withLineEndings(steps: KnownStep[], saved: SavedVersions): KnownStep[] {
-  let model: string | undefined;
+  let known: WithText | undefined;
   return steps.map((step, index) => {
     if (!hasText(step)) return step;
-    const isTrue = (it: Step): boolean => hasText(it) && !it.isShown && plain(it.text) === plain(step.text);
+    const isSame = (it: KnownStep | undefined): it is WithText =>
+      it !== undefined && hasText(it) && !it.isShown && asShown(it) === plain(step.text);
     const next = steps[index + 1];
-    if (step.isShown && next && hasText(next) && !next.isChange && isTrue(next)) model = next.text;
-    model = step.isShown ? styledLike(step.text, model ?? saved.sample()) : step.text;
-    return { ...step, text: model };
+    const twin = step.isShown && [known, next && !isChange(next) ? next : undefined].find(isSame);
+    if (twin) known = { ...step, text: twin.text, encoding: twin.encoding, isShown: false };
+    else if (!step.isShown) known = step;
+    else {
+      const encoding = known?.encoding === "utf16le" ? known.encoding : undefined;
+      known = { ...step, text: styledLike(step.text, known?.text ?? saved.sample()), encoding };
+    }
+    return known;
   });
+}
+
+function asShown({ text, encoding }: WithText): string {
+  return plain(encoding === "latin1" ? Buffer.from(text, encoding).toString() : text);
 }
 
 /**
@@ -126,17 +154,21 @@ function upToEnding(
   const earlier = all.slice(0, Math.max(lastChange, 0)).flatMap((step) => (hasText(step) ? plain(step.text) : []));
   const isUndone = (text: string): boolean =>
     earlier.includes(plain(text)) || holding(saved.committed, text).length > 0;
+  // Without a command to explain it, a part that reads differently later shows a person's changes, or another branch.
+  const firstCommand = all.findIndex((step, index) => index > lastChange && step.kind === "command");
+  const isExplained = (index: number): boolean => lastChange < 0 || (firstCommand >= 0 && index > firstCommand);
   let [end, ending]: [number, Step | undefined] = [lastChange + 1, undefined];
   for (const [index, step] of all.entries()) {
     if (index <= lastChange) continue;
-    if (isEnding(step)) ending = step.kind === "whole" && !step.isChange && ending ? ending : step;
+    if (isEnding(step)) ending = isDeliberate(step) ? step : (ending ?? step);
     else if (hasText(step)) {
-      if (!cut.until && lastChange >= 0 && (ending || isUndone(step.text))) break;
+      if (cut.isLastWork && lastChange >= 0 && (ending || isUndone(step.text))) break;
       [end, ending] = [index + 1, undefined];
-    } else if (step.kind === "command" && !ending) end = index + 1;
+    } else if (!ending && (step.kind === "command" || isExplained(index))) end = index + 1;
   }
-  // A part that is read later may show a person's changes, which say nothing against this version.
-  return { steps: all.slice(0, end).filter((step, index) => index <= lastChange || step.kind !== "excerpt"), ending };
+  const isKept = (step: Step, index: number): boolean =>
+    step.kind !== "excerpt" || index <= lastChange || isExplained(index);
+  return { steps: all.slice(0, end).filter(isKept), ending };
 }
 
 /** `start` is the last step that gives the whole file, or -1, and `time` is that of the last edit. */
@@ -166,7 +198,7 @@ function bestReplay(steps: Step[], start: number, saved: SavedVersions, time: st
     likeliest.at <= time &&
     !texts.some((text) => holding([likeliest], text)[0]);
   const fromGit = commits.map((it) => on("git", () => saved.read(it), it.at));
-  const fromDisk = hasEdits ? [on("disk", () => saved.diskText(), saved.diskTime())] : [];
+  const fromDisk = hasEdits ? [on("disk", () => saved.diskText, saved.diskTime())] : [];
   return best([
     ...fromGit.slice(0, Number(Boolean(isNews))),
     () => recorded,

@@ -1,8 +1,7 @@
 // Finds the version of a file that the recorded edits fit best, and does them again on it.
 import { applyEdit, showsEdit } from "./edits.js";
-import { hasLinesAt } from "./hunks.js";
+import { overlay } from "./hunks.js";
 import type { Step } from "./steps.js";
-import { linesOf } from "./text.js";
 
 /** How many edits from before a version was saved are tried on it, in case they had not been part of it. */
 const EARLIER_EDITS = 40;
@@ -31,20 +30,17 @@ export function replay(base: Base, steps: Step[], onText?: (text: string) => voi
   let isDiscarded = false;
   for (const step of steps.slice(base.next)) {
     if (step.kind === "command") isDiscarded ||= step.effect === "discards";
-    else if (step.kind === "excerpt") result.misfits += Number(!isDiscarded && !showsExcerpt(result.text, step));
-    else if (step.kind === "edit") {
-      const applied = applyEdit(result.text, step.edit, step.diff);
-      if (applied?.fit !== "exact") result[applied ? "misfits" : "failed"]++;
-      result.text = applied?.text ?? result.text;
-      result.isDiscarded = isDiscarded;
-      onText?.(result.text);
-    } else result.failed++;
+    else if (step.kind === "edit" || (step.kind === "excerpt" && !isDiscarded)) {
+      const { text, fit } =
+        step.kind === "edit"
+          ? applyEdit(result.text, step.edit, step.diff)
+          : overlay(result.text, step.text, step.firstLine);
+      if (fit !== "exact") result[fit === "loose" ? "misfits" : "failed"]++;
+      Object.assign(result, { text, isDiscarded });
+      onText?.(text);
+    }
   }
   return result;
-}
-
-function showsExcerpt(text: string, { text: excerpt, firstLine }: Step & { kind: "excerpt" }): boolean {
-  return hasLinesAt(linesOf(text), firstLine - 1, linesOf(excerpt));
 }
 
 function flawsOf({ failed, misfits, isDiscarded }: Replay): number {
@@ -56,22 +52,23 @@ function flawsOf({ failed, misfits, isDiscarded }: Replay): number {
  * saved may not have been in it, and those after it may have been thrown away.
  */
 export function replayOnSaved(saved: Base, steps: Step[], first: number): Replay | undefined {
-  const starts = [saved.next];
-  for (let index = saved.next - 1; index >= first && starts.length <= EARLIER_EDITS; index--) {
-    const step = steps[index] as Step;
-    if (step.kind === "edit" ? showsEdit(saved.text, step.edit) : step.kind === "command" && step.effect === "discards")
-      break;
-    if (step.kind === "edit") starts.unshift(index);
-  }
+  const isDiscard = (step: Step): boolean => step.kind === "command" && step.effect === "discards";
   const lastEdit = steps.findLastIndex((step) => step.kind === "edit");
-  const discard = steps.findLastIndex((it, at) => at < lastEdit && it.kind === "command" && it.effect === "discards");
-  if (discard >= saved.next) starts.unshift(discard + 1);
-  // A version that has all the edits already may have any number of later ones too.
-  return best(
-    starts
-      .filter((next) => next <= lastEdit || lastEdit < first)
-      .map((next) => () => replay({ ...saved, next }, steps)),
-  );
+  const starts = [saved.next];
+  for (let index = saved.next - 1; index >= first; index--) {
+    const step = steps[index] as Step;
+    if (step.kind === "edit" ? showsEdit(saved.text, step.edit) : isDiscard(step) && index < lastEdit) break;
+    if (step.kind !== "command") starts.unshift(index);
+  }
+  const from = (next: number) => (): Replay => replay({ ...saved, next }, steps);
+  // One that was saved after the last edit needs all that it lacks. If it lacks none, it may have any later change too.
+  if (lastEdit >= first && saved.next > lastEdit)
+    return starts
+      .slice(0, 1)
+      .filter((next) => next <= lastEdit)
+      .map(from)[0]?.();
+  const discard = steps.findLastIndex((step, index) => index < lastEdit && isDiscard(step));
+  return best([...(discard >= saved.next ? [discard + 1] : []), ...starts.slice(-EARLIER_EDITS)].map(from));
 }
 
 /** The first with the fewest flaws. None is tried after one that has no flaw. */

@@ -23,7 +23,7 @@ export interface MomentOptions {
 }
 
 export async function momentOf({ db }: Recordings, { at, before, session: id }: MomentOptions): Promise<Moment> {
-  const session = id === undefined ? undefined : resolveId(db, id).session.id;
+  const session = id === undefined ? undefined : resolveId(db, id).session;
   if (at === undefined) return { session, before: before || undefined };
   if (!LIKE_AN_ID.test(at.trim())) {
     if (before) throw new UsageError("--before goes with a turn, not with a time.");

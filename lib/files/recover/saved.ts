@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { unlessMissing } from "../../platform/files.js";
 import type { Commits, Committed } from "./commits.js";
-import { encodingOf, usesCrlf, withCrlf } from "./text.js";
+import { encodingOf, plain, usesCrlf, withCrlf } from "./text.js";
 
 /** How many committed versions the edits are tried on. */
 const COMMITS_TRIED = 6;
@@ -15,11 +15,12 @@ export function onDisk(file: string): Buffer | undefined {
 export class SavedVersions {
   /** Newest first. */
   readonly committed: Committed[];
+  readonly diskText: string | undefined;
   private readonly file: string;
   private readonly commits: Commits;
   private readonly head: Committed | undefined;
   private readonly branch: string | null;
-  private readonly texts = new Map<string | undefined, string | undefined>();
+  private readonly texts = new Map<string, string | undefined>();
 
   /** `name` is the file's path in the repository, and `branch` the one that it was last changed on. */
   constructor(file: string, name: string, commits: Commits, branch: string | null) {
@@ -29,28 +30,33 @@ export class SavedVersions {
     this.committed = commits.versionsOf(name);
     this.head = commits.headOf(name);
     const bytes = onDisk(file);
-    this.texts.set("disk", bytes && encodingOf(bytes) === "utf8" ? bytes.toString() : undefined);
-  }
-
-  diskText(): string | undefined {
-    return this.texts.get("disk");
+    this.diskText = bytes && encodingOf(bytes) === "utf8" ? bytes.toString() : undefined;
   }
 
   diskTime(): string {
     return fs.statSync(this.file, { throwIfNoEntry: false })?.mtime.toISOString() ?? "";
   }
 
+  readonly readBlob = (blob: string): string | undefined => {
+    if (!this.texts.has(blob)) this.texts.set(blob, this.commits.read(blob));
+    return this.texts.get(blob);
+  };
+
   /** With the line endings that a checkout gives it. */
-  read(version: Committed): string | undefined {
-    if (!this.texts.has(version.blob)) this.texts.set(version.blob, this.commits.read(version));
-    const text = this.texts.get(version.blob);
-    return text && !text.includes("\r\n") && usesCrlf(this.diskText() ?? "") ? withCrlf(text) : text;
+  read({ blob }: Committed): string | undefined {
+    const text = blob && this.readBlob(blob);
+    return text && !text.includes("\r\n") && usesCrlf(this.diskText ?? "") ? withCrlf(text) : text;
   }
 
   /** Some version, to tell the file's line endings by. */
   sample(): string {
     const committed = this.committed.find((it) => it.blob);
-    return this.diskText() ?? (committed && this.read(committed)) ?? "";
+    return this.diskText ?? (committed && this.read(committed)) ?? "";
+  }
+
+  /** Whether the file is known to have LF line endings and no byte order mark, just as a model is shown it. */
+  isPlain(): boolean {
+    return this.sample() !== "" && plain(this.sample()) === this.sample();
   }
 
   /** The commits that the file was likeliest to be based on at a time, in that order. */

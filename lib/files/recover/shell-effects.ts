@@ -6,10 +6,17 @@ import { relativeTo } from "../../model/project.js";
 import { escapePattern } from "../../util/text.js";
 
 /**
- * `rewrites`: it may have changed the content. `discards`: git threw the changes away. `stashes` and `unstashes`: git
- * put them aside or back. `removes`: it deleted or moved this file by name. `sweeps`: it deleted it among others.
+ * - `rewrites`: it may have changed the content. `discards`: git threw the changes away.
+ * - `stashes` and `unstashes`: git put them aside or back. `prints`: git printed them as a diff.
+ * - `removes`: it deleted or moved this file by name. `sweeps`: it deleted it among others.
  */
-export type Effect = "rewrites" | "discards" | "stashes" | "unstashes" | "removes" | "sweeps";
+export type Effect = "rewrites" | "discards" | "stashes" | "unstashes" | "prints" | "removes" | "sweeps";
+
+/** A file as its session spelled it, and the root of the checkout that holds it. */
+export interface Target {
+  file: string;
+  root: string;
+}
 
 export interface ShellEffect {
   effect: Effect;
@@ -34,29 +41,46 @@ const IN_PLACE_FLAGS: [RegExp, RegExp][] = [
 const WRAPPERS = /^(?:sudo|env|time|command|npx|bunx|uvx|xargs)$/;
 /** A command that has none of these, nor the file's name, is not worth parsing. */
 const MAY_REACH_ANY_FILE =
-  /\b(?:rm|mv|reset|checkout|restore|clean|stash|apply|patch|rebase|merge|pull|cherry-pick|revert|fix|tidy|black|isort|pre-commit|perl|format)\b|fmt|\s-(?:w|i|-write|-in-?place)\b/;
+  /\b(?:rm|mv|reset|checkout|restore|clean|stash|apply|patch|diff|fix|tidy|black|isort|pre-commit|perl|format)\b|fmt|\s-(?:w|i|-write|-in-?place)\b/;
 
 /** Keeps each command's parse, since a project's files all ask about the same commands. */
 export class ShellEffects {
   private readonly parsed = new Map<string, ShellCommand[]>();
   private readonly isSweeping = new Map<string, boolean>();
 
-  /** `file` is spelled as the session spelled it, and `cwd` is where the command is thought to have started. */
-  on(file: string, script: string, cwd: string): ShellEffect[] {
+  /** `cwd` is where the script started. Where that is not known, a relative path may start anywhere. */
+  on(target: Target, script: string, cwd: string | undefined): ShellEffect[] {
+    const { file } = target;
     const isSweeping = this.isSweeping.get(script) ?? MAY_REACH_ANY_FILE.test(script);
     this.isSweeping.set(script, isSweeping);
     if (!isSweeping && !script.includes(path.win32.basename(file))) return [];
     const key = `${cwd}\0${script}`;
-    const commands = this.parsed.get(key) ?? shellCommands(script, cwd);
+    const commands = this.parsed.get(key) ?? shellCommands(script, cwd).map(unwrapped);
     this.parsed.set(key, commands);
     const isReplayed = (): boolean => shellWrites(script, cwd).some((it) => it.path === file);
-    return commands.flatMap((command): ShellEffect | [] => {
+    const effects = commands.flatMap((command): ShellEffect | [] => {
       const isWritten = command.redirects.some((it) => reach(command, it.file, it.written, file) === "named");
-      if ((command.input ?? command.pipedFrom?.input) && (isWritten || command.words.includes("tee")) && isReplayed())
-        return [];
-      return isWritten ? { effect: "rewrites" } : (effectOf(unwrapped(command), file) ?? []);
+      const isHereDocument = (command.input ?? command.pipedFrom?.input) && (isWritten || command.words[0] === "tee");
+      if (isHereDocument && isReplayed()) return [];
+      return isWritten ? { effect: "rewrites" } : (effectOf(command, target) ?? []);
     });
+    return commands.some(printsOtherVersions) ? effects.filter((it) => it.effect !== "prints") : effects;
   }
+}
+
+/** Whether it may print a diff that does not end at the file on disk. */
+function printsOtherVersions({ written }: ShellCommand): boolean {
+  if (written[0] !== "git" && written[0] !== "gh") return false;
+  const diff = written.indexOf("diff");
+  if (diff < 0) return written.some((word) => /^(?:show|-p|--patch|format-patch)$/.test(word));
+  const options = written.slice(diff + 1, written.includes("--") ? written.indexOf("--") : undefined);
+  if (options.some((word) => /^--(?:stat|name-only|name-status|check)$/.test(word))) return false;
+  const revisions = options.filter((word) => !/^-|\.[a-z]\w*$|\/$/i.test(word));
+  return (
+    written[0] === "gh" ||
+    revisions.length > 1 ||
+    options.some((word) => /^(?:--cached|--staged|--no-index|-R)$|\w\.\.|\.\.\w/.test(word))
+  );
 }
 
 function unwrapped(command: ShellCommand): ShellCommand {
@@ -81,20 +105,25 @@ function reach(
     const folder = /^[$~/"]/.test(written) ? "" : `${escapePattern(command.cwd ?? "")}/`;
     return new RegExp(`${folder}${pattern}(?:/|$)`).test(slashed) ? "among" : undefined;
   }
-  const target = pathIn(command, word.replace(/\/\.\.\.$/, ""))?.replace(/(?<=.)[\\/]$/, "");
-  if (target === file || (word.includes("/") || !target ? slashed.endsWith(`/${word.replace(/^\.\//, "")}`) : false))
-    return "named";
-  return target && relativeTo(target, file) ? "among" : undefined;
+  const name = word.replace(/^\.\/(?=.)|(?<=.)\/(?:\.\.\.)?$/g, "");
+  const target = pathIn(command, name);
+  if (target ? target === file : slashed.endsWith(`/${name}`)) return "named";
+  return (target ? relativeTo(target, file) : name === "." || slashed.includes(`/${name}/`)) ? "among" : undefined;
 }
 
-function effectOf(command: ShellCommand, file: string): ShellEffect | undefined {
-  const { words, written } = command;
+/** Whether a command that names no file may be working in the checkout. */
+function runsIn({ cwd }: Pick<ShellCommand, "cwd">, root: string): boolean {
+  return cwd === undefined || relativeTo(root, cwd) !== undefined;
+}
+
+function effectOf(command: ShellCommand, target: Target): ShellEffect | undefined {
+  const [{ words, written }, { file, root }] = [command, target];
   const program = path.posix.basename(written[0] ?? "");
   const operands = written.flatMap((word, index) => (index > 0 && !word.startsWith("-") ? index : []));
   const reaches = operands.map((index) => reach(command, words[index], written[index] ?? "", file));
   const [isNamed, isReached] = [reaches.includes("named"), reaches.some(Boolean)];
   const rewritesIf = (condition: boolean): ShellEffect | undefined => (condition ? { effect: "rewrites" } : undefined);
-  if (program === "git") return gitEffect(command, file, isReached);
+  if (program === "git") return gitEffect(command, target);
   if (program === "rm" || program === "unlink")
     return isReached ? { effect: isNamed ? "removes" : "sweeps" } : undefined;
   if (program === "mv" || program === "cp")
@@ -110,7 +139,7 @@ function effectOf(command: ShellCommand, file: string): ShellEffect | undefined 
   const flag = IN_PLACE_FLAGS.find(([name]) => name.test(program))?.[1];
   const isInPlace = written.some((word) => IN_PLACE.test(word) || flag?.test(word));
   if (isInPlace || (!flag && written.slice(0, 4).some((word) => FORMATTING.test(word))))
-    return rewritesIf(isReached || !namesOthers);
+    return rewritesIf(isReached || (!namesOthers && runsIn(command, root)));
   if (INTERPRETER.test(program)) {
     const code =
       command.input?.text ?? (written.some((word) => /^-\w*[ce]$/.test(word)) ? written.join(" ") : undefined);
@@ -134,20 +163,25 @@ function transfer(program: string, paths: (string | undefined)[], file: string):
   return { effect: "removes", movedTo: isFolder ? inTarget(file) : target };
 }
 
-function gitEffect(command: ShellCommand, file: string, isReached: boolean): ShellEffect | undefined {
-  const { words, written } = command;
+function gitEffect(whole: ShellCommand, target: Target): ShellEffect | undefined {
+  const { words, written } = whole;
   const at = written.findIndex(
     (word, index) => index > 0 && !word.startsWith("-") && !/^-[cC]$/.test(written[index - 1] ?? ""),
   );
-  const [action, ...rest] = written.slice(at);
+  const folder = written.slice(0, at).indexOf("-C");
+  const cwd = folder < 0 ? whole.cwd : pathIn(whole, words[folder + 1]);
+  const command = { ...whole, cwd, words: words.slice(at), written: written.slice(at) };
+  if (at < 0 || !runsIn(command, target.root)) return undefined;
+  const [action, ...rest] = command.written;
+  const isReached = rest.some((word, index) => reach(command, command.words[index + 1], word, target.file));
   const has = (pattern: RegExp): boolean => rest.some((word) => pattern.test(word));
   const when = (condition: boolean, effect: Effect): ShellEffect | undefined => (condition ? { effect } : undefined);
   switch (action) {
+    case "diff":
+      return when(!has(/^--(?:stat|name-only|name-status|check)$/) && (isReached || !has(/^--$/)), "prints");
     case "mv":
     case "rm":
-      return has(/^--cached$/)
-        ? undefined
-        : effectOf({ ...command, words: words.slice(at), written: written.slice(at) }, file);
+      return has(/^--cached$/) ? undefined : effectOf(command, target);
     case "reset":
       return when(has(/^--hard$/), "discards");
     case "checkout":

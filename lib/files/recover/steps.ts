@@ -1,19 +1,21 @@
 // What the record says of one file, as steps in time: what was seen of it, and what was done to it.
 import { absolutePath } from "../../harness/shared/common.js";
 import type { FileOperation } from "../../model/file-operation.js";
-import { commandsOf, operationsOf } from "../../model/tool-use.js";
+import { relativeTo } from "../../model/project.js";
+import { commandsOf, operationsOf, outputOf, type ToolUse } from "../../model/tool-use.js";
 import type { TimedToolUse } from "../../read/events.js";
 import { fileUsesOf, type Run, toolUsesOf } from "../../read/events.js";
 import type { Recordings } from "../../read/recordings.js";
 import { archivedSource } from "../../store/archive.js";
-import { backupsOfSession, commandsOfTurn } from "../../store/file-operations.js";
-import { filesOfSession } from "../../store/files.js";
+import { backupsOfSession, commandsOfTurn, type TurnCommands } from "../../store/file-operations.js";
+import { filesOfSession, type StoredFile } from "../../store/files.js";
 import { hasHoles } from "../../store/holes.js";
-import { sessionById, turnByDoc } from "../../store/queries.js";
+import { sessionById } from "../../store/queries.js";
 import { distinct } from "../../util/lists.js";
 import type { FileUse } from "../history.js";
 import type { Edit } from "./edits.js";
-import { type ShellEffect, ShellEffects } from "./shell-effects.js";
+import { type PrintedDiff, printedDiff } from "./printed-diffs.js";
+import { type ShellEffect, ShellEffects, type Target } from "./shell-effects.js";
 import { type Encoding, encodingOf } from "./text.js";
 
 /** Parsed turns are kept for the next file, up to this many bytes of transcript. */
@@ -37,7 +39,7 @@ export type Happening =
   | { kind: "edit"; edit: Edit; diff?: string }
   /** Another file was moved or copied onto this one. */
   | { kind: "arrival"; source: string }
-  | ({ kind: "command"; command: string } & ShellEffect);
+  | ({ kind: "command"; command: string; diff?: PrintedDiff } & ShellEffect);
 
 /** `turn` is a fingerprint. A backup is in no turn. */
 export type Step = Happening & { at: string; turn?: string };
@@ -46,11 +48,23 @@ export function isChange(step: Step): boolean {
   return step.kind === "edit" || step.kind === "arrival" || (step.kind === "whole" && step.isChange === true);
 }
 
+/** `read` gives nothing where the copy itself is not archived. */
+export interface Backup {
+  at: string;
+  read(): Step | undefined;
+}
+
+interface SessionBackups {
+  backups: ReturnType<typeof backupsOfSession>;
+  files: StoredFile[];
+}
+
 export class StepReader {
   private readonly recordings: Recordings;
   private readonly effects = new ShellEffects();
   private readonly runs = new Map<string, Run[]>();
-  private readonly commands = new Map<number, ReturnType<typeof commandsOfTurn>>();
+  private readonly commands = new Map<number, TurnCommands>();
+  private readonly sessions = new Map<number, SessionBackups>();
   private keptBytes = 0;
 
   constructor(recordings: Recordings) {
@@ -60,7 +74,10 @@ export class StepReader {
   private runsOf(fingerprint: string): Run[] {
     const known = this.runs.get(fingerprint);
     if (known) return known;
-    if (this.keptBytes > KEPT_BYTES) [this.keptBytes] = [0, this.runs.clear()];
+    if (this.keptBytes > KEPT_BYTES) {
+      this.runs.clear();
+      this.keptBytes = 0;
+    }
     const runs = this.recordings.rawEvents.runsOf(fingerprint);
     this.runs.set(fingerprint, runs);
     for (const { draft } of runs) this.keptBytes += draft.end - draft.start;
@@ -78,43 +95,70 @@ export class StepReader {
     });
   }
 
-  /** The copies that a session's harness kept of the file, within a period. */
-  inBackups({ session, spelling }: FileUse, isWanted: (at: string) => boolean): Step[] {
+  /** The copies that a session's harness kept of the file. */
+  backupsOf({ session, spelling }: FileUse): Backup[] {
     const { db } = this.recordings;
-    const backups = backupsOfSession(db, session).filter(({ at }) => isWanted(at));
-    const row = backups.length > 0 ? sessionById(db, session) : undefined;
-    const files = row ? filesOfSession(db, row.harness, row.session_id) : [];
+    const { backups, files } = this.sessions.get(session) ?? this.readSession(session);
     const cwd = files.find((file) => file.role === "main")?.cwd ?? "";
-    return backups.flatMap(({ at, path, name }): Step | [] => {
-      if (absolutePath(path, cwd) !== spelling) return [];
+    const read = (at: string, name: string): Step | undefined => {
       if (!name) return { kind: "whole", text: null, at };
       const copies = files.filter((file) => file.name === name && !hasHoles(db, file.id));
       // Where a name was used twice, nothing says which copy is this one.
-      if (!copies[0] || distinct(copies.map((file) => file.crc)).length > 1) return [];
+      if (!copies[0] || distinct(copies.map((file) => file.crc)).length > 1) return undefined;
       const bytes = archivedSource(db, copies[0]).read(0, copies[0].size);
       return { kind: "whole", text: bytes.toString(encodingOf(bytes)), encoding: encodingOf(bytes), at };
-    });
+    };
+    return backups.flatMap(({ at, path, name }) =>
+      absolutePath(path, cwd) === spelling ? { at, read: () => read(at, name) } : [],
+    );
   }
 
-  /** The shell commands of a turn that may have touched the file. */
-  inCommands(doc: number, spelling: string): Step[] {
+  private readSession(session: number): SessionBackups {
     const { db } = this.recordings;
-    const { commands, cwd } = this.commands.get(doc) ?? commandsOfTurn(db, doc);
-    this.commands.set(doc, { commands, cwd });
-    const effectsOf = (command: string): ShellEffect[] => this.effects.on(spelling, command, cwd ?? "");
-    const touching = new Set(commands.filter((command) => effectsOf(command).length > 0));
-    const turn = touching.size > 0 ? turnByDoc(db, doc) : undefined;
-    if (!turn) return [];
-    const uses = this.runsOf(turn.fingerprint)
-      .filter(({ draft }) =>
-        Object.values(draft.toolUses).some((use) => commandsOf(use).some((it) => touching.has(it))),
-      )
-      .flatMap(toolUsesOf);
-    return uses.flatMap((use) => {
-      const place = { kind: "command", at: timeOf(use, turn.started_at), turn: turn.fingerprint } as const;
-      const ran = use.result?.outcome === "refused" ? [] : commandsOf(use).filter((it) => touching.has(it));
-      return ran.flatMap((command) => effectsOf(command).map((effect) => ({ ...place, ...effect, command })));
-    });
+    const backups = backupsOfSession(db, session);
+    const row = backups.length > 0 ? sessionById(db, session) : undefined;
+    const found = { backups, files: row ? filesOfSession(db, row.harness, row.session_id) : [] };
+    this.sessions.set(session, found);
+    return found;
+  }
+
+  private commandsIn(doc: number): TurnCommands {
+    const known = this.commands.get(doc) ?? commandsOfTurn(this.recordings.db, doc);
+    this.commands.set(doc, known);
+    return known;
+  }
+
+  /** The shell commands of a turn that may have touched the file, as far as the turn's row tells. It is much quicker. */
+  inCommandList(doc: number, target: Target): Step[] {
+    const { fingerprint: turn, started_at, cwd, checkout, commands } = this.commandsIn(doc);
+    // Another worktree has its own copy of the file, also where it lies inside this one.
+    const isElsewhere = checkout !== target.root && relativeTo(checkout ?? "", target.file) === undefined;
+    const start = isElsewhere || !cwd ? "/" : cwd;
+    return commands.flatMap((command) =>
+      this.effects
+        .on(target, command, start)
+        .map((it) => ({ ...it, kind: "command", command, at: started_at ?? "", turn })),
+    );
+  }
+
+  /** The same from the turn's calls, which say when and where each ran, and what it printed. */
+  inCommands(doc: number, target: Target): Step[] {
+    const { fingerprint: turn, started_at, cwd, commands } = this.commandsIn(doc);
+    const suspects = new Set(commands.filter((command) => this.effects.on(target, command, undefined).length > 0));
+    const isSuspect = (use: ToolUse): boolean => commandsOf(use).some((command) => suspects.has(command));
+    const runs = suspects.size > 0 ? this.runsOf(turn) : [];
+    const uses = runs.filter(({ draft }) => Object.values(draft.toolUses).some(isSuspect)).flatMap(toolUsesOf);
+    const name = relativeTo(target.root, target.file) ?? "";
+    return uses
+      .filter((use) => isSuspect(use) && use.result?.outcome !== "refused")
+      .flatMap((use) =>
+        commandsOf(use).flatMap((command) =>
+          this.effects.on(target, command, use.call.runsIn || cwd || undefined).map((it): Step => {
+            const diff = it.effect === "prints" ? printedDiff(outputOf(use), name) : undefined;
+            return { ...it, kind: "command", command, diff, at: timeOf(use, started_at), turn };
+          }),
+        ),
+      );
   }
 }
 

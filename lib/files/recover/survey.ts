@@ -1,4 +1,5 @@
 // Compares the recorded files of a checkout with the disk, to find work that looks lost.
+
 import fs from "node:fs";
 import path from "node:path";
 import { pathBelow, relocated } from "../../model/project.js";
@@ -13,7 +14,7 @@ import { fileUses, positionOf } from "../history.js";
 import { type Committed, holding } from "./commits.js";
 import { showsEdit } from "./edits.js";
 import { notesOn } from "./notes.js";
-import type { Certainty, FileVersion } from "./rebuild.js";
+import { type Certainty, type FileVersion, isDeliberate } from "./rebuild.js";
 import { onDisk } from "./saved.js";
 import { encodingOf, plain } from "./text.js";
 import type { Moment } from "./timeline.js";
@@ -62,48 +63,77 @@ export interface Wanted {
 }
 
 /** The files that differ from the disk, and all that were named. Lost work comes first, and then the latest. */
-export function survey(recordings: Recordings, { place, paths, moment, scope }: Wanted): Recoverable[] {
-  const { db } = recordings;
-  const named = new Set(paths.filter((it) => fileUses(db, it, {}, true).length > 0));
-  const folders = paths.length > 0 ? paths.filter((it) => !named.has(it)) : [place.checkout];
-  const isInFolders = (file: string): boolean => folders.some((folder) => isWithin(folder, file));
-  const files = distinct([
-    ...named,
-    ...(folders.length > 0 ? recordedFiles(recordings, place).filter(isInFolders) : []),
-  ]);
+export function survey(recordings: Recordings, wanted: Wanted): Recoverable[] {
+  const { place, paths, moment, scope } = wanted;
   const versions = new Versions(recordings, place.checkout);
-  if (files.length >= MANY_FILES) versions.expectMany([firstTurnTime(db), moment.at ?? []].flat().sort()[0] as string);
-  const turns = new Map<string, Turn | undefined>();
-  const found = files.flatMap((file): Recoverable | [] => {
-    const version = versions.of(file, moment);
-    if (!version) return [];
-    const [isNamed, disk, committed] = [named.has(file), onDisk(file), versions.committed(file)];
-    const isPast = moment.at !== undefined || moment.before !== undefined;
-    const holdsLatest = (): boolean => disk !== undefined && versions.of(file, {})?.bytes?.equals(disk) === true;
-    const state = stateOf(version, disk, committed, () => isPast && holdsLatest());
-    const isNoLoss = state === "same" || (version.isOnlySeen && state !== "earlier" && committed.length > 0 && !disk);
-    if ((isNoLoss && !isNamed) || !isInPeriod(version.at, scope)) return [];
+
+  const found: Recoverable[] = [];
+  for (const [file, version] of versionsWanted(recordings, versions, wanted)) {
+    const [isNamed, disk, committed] = [paths.includes(file), onDisk(file), versions.committed(file)];
+    const holdsLatest = (): boolean => {
+      const latest = disk && versions.of(file, {});
+      return latest?.isOnlySeen === false && disk !== undefined && latest.bytes?.equals(disk) === true;
+    };
+    const state = stateOf(version, disk, committed, Boolean(moment.at ?? moment.before), holdsLatest);
+    // Most files that were only read have simply moved on.
+    const isMissed = state === "earlier" || state === "lost" || (state === "deleted" && committed.length === 0);
+    const isListed = isNamed || (state !== "same" && (isMissed || !version.isOnlySeen));
     const { fingerprint, at, certainty, commands, bytes } = version;
-    if (!turns.has(fingerprint)) turns.set(fingerprint, recordings.turn(fingerprint));
-    const turn = turns.get(fingerprint);
-    if (!turn || (scope.harness ?? turn.harness) !== turn.harness) return [];
+    const turn = isListed && isInPeriod(at, scope) ? recordings.turn(fingerprint) : undefined;
+    if (!turn || (scope.harness ?? turn.harness) !== turn.harness) continue;
     const { harness, session_id, request } = turn;
-    const said = recordings.hide({ path: file, later_commands: commands });
+    const [shownPath, later_commands] = [recordings.hide(file), recordings.hide(commands)];
     const notes = notesOn(version, place.checkout, recordings.hide);
-    const finding = { ...said, fingerprint, at, certainty, state, harness, session_id, request, notes };
-    return { finding, name: versions.nameOf(file), bytes, isNamed };
-  });
+    const finding = {
+      path: shownPath,
+      fingerprint,
+      at,
+      certainty,
+      state,
+      harness,
+      session_id,
+      request,
+      later_commands,
+      notes,
+    };
+    found.push({ finding, name: versions.nameOf(file), bytes, isNamed });
+  }
   const rank = ({ finding }: Recoverable): number => STATES.indexOf(finding.state);
   return found.sort((a, b) => rank(a) - rank(b) || b.finding.at.localeCompare(a.finding.at));
 }
 
-/** Those that a turn changed, and those that one read and that are gone, each where it belongs in the checkout. */
+function* versionsWanted(
+  recordings: Recordings,
+  versions: Versions,
+  { place, paths, moment }: Wanted,
+): Generator<[string, FileVersion]> {
+  const isRecorded = (file: string): boolean => fileUses(recordings.db, file, {}, true).length > 0;
+  const isWanted = (file: string): boolean => paths.length === 0 || paths.some((it) => isWithin(it, file));
+  const named = paths.filter(isRecorded);
+  const all = paths.length > 0 && named.length === paths.length ? [] : recordedFiles(recordings, place);
+  // A file that a shell command moved is recorded only under its old name, which could be any.
+  const isNewName = (it: string): boolean =>
+    !named.includes(it) && !fs.existsSync(it) && !all.some((file) => isWithin(it, file));
+  const files = distinct([...named, ...(paths.some(isNewName) ? all : all.filter(isWanted))]);
+  if (files.length >= MANY_FILES)
+    versions.expectMany([firstTurnTime(recordings.db), moment.at ?? []].flat().sort()[0] as string);
+  for (const file of files) {
+    const version = versions.of(file, moment);
+    if (!version) continue;
+    if (isWanted(file)) yield [file, version];
+    const movedTo = version.ending?.kind === "command" && version.ending.movedTo;
+    if (movedTo && isWithin(place.checkout, movedTo) && isWanted(movedTo) && !isRecorded(movedTo) && !moment.before)
+      yield [movedTo, { ...version, ending: undefined, overwrittenBy: undefined }];
+  }
+}
+
+/** Those that a turn changed or read, each where it belongs in the checkout. */
 function recordedFiles({ db }: Recordings, { project, checkout }: Place): string[] {
   return allPaths(db).flatMap((known) => {
     const recorded = path.normalize(known.project ? pathBelow(known.project, known.path) : known.path);
     if (!recorded.startsWith(project + path.sep) && !recorded.startsWith(checkout + path.sep)) return [];
     const file = relocated(positionOf(recorded), project, checkout);
-    return isWithin(checkout, file) && (known.changes || !fs.existsSync(file)) ? file : [];
+    return isWithin(checkout, file) ? file : [];
   });
 }
 
@@ -111,22 +141,23 @@ function stateOf(
   version: FileVersion,
   disk: Buffer | undefined,
   committed: Committed[],
-  holdsLaterWork: () => boolean,
+  isPast: boolean,
+  holdsLatest: () => boolean,
 ): State {
   const { bytes, lastEdit, ending, failed, isOnlySeen } = version;
   const text = disk?.toString(encodingOf(disk));
   const lacksEdit =
     failed > 0 && lastEdit !== undefined && lastEdit.kind !== "unknown" && !showsEdit(text ?? "", lastEdit);
   if (disk && !lacksEdit && (bytes?.equals(disk) ?? true)) return "same";
-  if (holdsLaterWork()) return "earlier";
+  if (isPast && holdsLatest()) return "earlier";
   // A commit's time is in whole seconds.
   const since = committed.filter((it) => it.at.slice(0, 19) >= version.at.slice(0, 19));
   if (bytes && !lacksEdit && holding(isOnlySeen ? committed : since, bytes).length > 0) return "committed";
-  const isMeant =
-    ending?.kind === "command" ? ending.effect === "removes" : ending?.kind === "whole" && ending.isChange;
-  if (!disk && (isMeant || (isOnlySeen && ending?.kind !== "command"))) return "deleted";
+  if ((ending && isDeliberate(ending)) || (!disk && isOnlySeen && ending?.kind !== "command")) return "deleted";
   const isEarlier = text !== undefined && version.earlier.some((it) => plain(it) === plain(text));
   const ofDisk = disk ? holding(committed, disk) : [];
   const isOld = !text || isEarlier || ofDisk.some((it) => !since.includes(it));
-  return isOld && since.every((it) => ofDisk.includes(it)) ? "lost" : "changed";
+  // People undo their own changes on purpose, so those count as lost only where a recorded command took them.
+  const isTaken = !isOnlySeen || isPast || ending?.kind === "command";
+  return isOld && isTaken && since.every((it) => ofDisk.includes(it)) ? "lost" : "changed";
 }

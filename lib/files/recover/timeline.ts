@@ -1,15 +1,18 @@
 // Gathers a file's steps up to a moment, reading no further back than its content needs.
 import fs from "node:fs";
+import path from "node:path";
+import { relativeTo } from "../../model/project.js";
 import { realPath } from "../../platform/files.js";
 import type { Recordings } from "../../read/recordings.js";
 import { turnsAfter } from "../../store/file-operations.js";
+import type { SessionRow } from "../../store/queries.js";
 import { distinct, groupBy } from "../../util/lists.js";
 import { type FileUse, fileUses } from "../history.js";
-import type { SavedVersions } from "./saved.js";
-import { isChange, type Step, type StepReader } from "./steps.js";
-import { plain } from "./text.js";
 
-/** Of the turns that only read a file after its last change, this many are looked at. */
+import type { SavedVersions } from "./saved.js";
+import { type Backup, isChange, type Step, type StepReader } from "./steps.js";
+
+/** Of the turns that read a file or ran commands on it after its last change, this many each are parsed. */
 const LATER_READS = 5;
 /** How many turns further back are read for line endings, or for edits that a commit left out. */
 const EXTRA_TURNS = 10;
@@ -22,8 +25,8 @@ export interface Moment {
   at?: string;
   /** As it was before this turn changed it, or with `true` before the last turn that did. */
   before?: string | true;
-  /** Only this session's work counts. */
-  session?: number;
+  /** As this session left it. */
+  session?: Pick<SessionRow, "id" | "ended_at">;
   /** Where the file is in several worktrees, the one that this session worked in. */
   seenFrom?: number;
 }
@@ -42,7 +45,7 @@ export function usesInOneCheckout(recordings: Recordings, file: string, name: st
   });
   const isOwn = (place: string): boolean =>
     place === realPath(file) || (place.endsWith(name) && !fs.existsSync(place.slice(0, -name.length)));
-  const session = moment.session ?? moment.seenFrom;
+  const session = moment.session?.id ?? moment.seenFrom;
   const rank = (place: string, uses: FileUse[]): string => {
     const latest = uses.find((use) => use.changes && (use.started_at ?? "") <= (moment.at ?? EVER));
     return `${Number(uses.some((use) => use.session === session))} ${Number(Boolean(latest))} ${latest?.started_at} ${Number(place === file)}`;
@@ -52,14 +55,18 @@ export function usesInOneCheckout(recordings: Recordings, file: string, name: st
     .map(([place, uses]) => ({ uses, rank: rank(place, uses) }))
     .sort((a, b) => (a.rank < b.rank ? 1 : -1));
   const uses = chosen?.uses ?? [];
-  if (moment.session === undefined) return uses;
-  const last = uses.findIndex((use) => use.session === moment.session);
-  return last < 0 ? [] : uses.slice(last);
+  if (!moment.session) return uses;
+  // Other sessions' work up to then is what its edits apply to.
+  const isInvolved = (use: FileUse): boolean =>
+    use.session === session && (use.changes > 0 || !uses.some((it) => it.changes));
+  return uses.some(isInvolved) ? uses.slice(uses.findIndex((use) => use.session === session)) : [];
 }
 
-/** Where a file's steps stop. With neither, they are all taken. */
+/** Where a file's steps stop. */
 export interface Cut {
   until?: string;
+  /** The last work is wanted, even if the record goes on to show that it was undone. */
+  isLastWork?: boolean;
   /** A turn whose steps count only up to its first change. */
   beforeChangesOf?: string;
 }
@@ -83,37 +90,49 @@ export function gatherSteps(
     0,
     uses.findIndex((use) => use.changes && use.fingerprint !== beforeChangesOf),
   );
-  const isShownTextEnough = (): boolean => saved.sample() !== "" && plain(saved.sample()) === saved.sample();
   const wanted = uses.filter((_, index) => index >= lastChange - LATER_READS || index === 0);
-  const read: FileUse[] = [];
-  let [steps, extra]: [Step[], number] = [[], 0];
-  const withBackups = (horizon: string): Step[] => {
-    const sessions = new Map(read.map((use) => [`${use.session} ${use.spelling}`, use]));
-    const backups = [...sessions.values()].flatMap((use) => reader.inBackups(use, (at) => at > horizon && at <= until));
-    return [...backups, ...steps].sort(byTime);
-  };
-  let horizon = "";
+  const unread = unreadChanges(wanted);
+  const [turns, sessions]: [Step[][], Set<number>] = [[], new Set()];
+  let [backups, wholes]: [Backup[], Step[]] = [[], []];
+  let [changedAt, extra]: [string | undefined, number] = [undefined, 0];
   for (const [index, use] of wanted.entries()) {
-    read.push(use);
+    const { endedBy = "", session } = unread[index] ?? {};
     const own = reader.inTurn(use).filter((step) => step.at <= until);
     const end = use.fingerprint === beforeChangesOf ? own.findIndex(isChange) : -1;
-    steps = [...(end < 0 ? own : own.slice(0, end)), ...steps];
-    const unread = wanted.slice(index + 1).filter((it) => it.changes);
-    horizon = unread.reduce((latest, { ended_at }) => (ended_at && ended_at > latest ? ended_at : latest), "");
-    const known = withBackups(horizon);
-    const change = known.findLastIndex((step) => isChange(step) && !(step.kind === "whole" && step.text === null));
-    if (change < 0 && unread.length > 0) continue;
-    const upToChange = change < 0 ? known : known.slice(0, change + 1);
-    const wholes = upToChange.filter(
-      (step) => step.at >= horizon && (step.kind === "whole" || step.kind === "arrival"),
-    );
-    if (wholes.some((step) => step.kind !== "whole" || !step.isShown || isShownTextEnough())) break;
-    const committed = saved.likelyAt(upToChange.at(-1)?.at ?? until, false)[0]?.at;
-    const isPastCommit = committed !== undefined && horizon <= committed;
-    if (isPastCommit && (!unread[0] || !read.some((it) => it.session === unread[0]?.session))) break;
-    if ((wholes.length > 0 || isPastCommit) && ++extra > EXTRA_TURNS) break;
+    if (!sessions.has(use.session)) backups.push(...reader.backupsOf(use).filter(({ at }) => at <= until));
+    sessions.add(use.session);
+    // A backup from before a turn that is not read yet would hide that turn's changes.
+    const steps = [
+      ...backups.flatMap((it) => (it.at > endedBy && it.read()) || []),
+      ...(end < 0 ? own : own.slice(0, end)),
+    ];
+    backups = backups.filter(({ at }) => at <= endedBy);
+    turns.push(steps);
+    wholes.push(...steps.filter((step) => step.kind === "whole" || step.kind === "arrival"));
+    changedAt ??= steps.findLast((step) => isChange(step) && !(step.kind === "whole" && step.text === null))?.at;
+    if (changedAt === undefined && session !== undefined) continue;
+
+    const starts = wholes.filter(({ at }) => at >= endedBy && at <= (changedAt ?? until));
+    if (starts.some((step) => step.kind !== "whole" || !step.isShown || saved.isPlain())) break;
+    const committed = saved.likelyAt(changedAt ?? until, false)[0]?.at;
+    const isPastCommit = committed !== undefined && endedBy <= committed;
+    if (isPastCommit && (session === undefined || !sessions.has(session))) break;
+    if ((starts.length > 0 || isPastCommit) && ++extra > EXTRA_TURNS) break;
   }
-  return [...withBackups(horizon), ...commandSteps(recordings, reader, read, until)].sort(byTime);
+  const commands = commandSteps(recordings, reader, wanted.slice(0, turns.length), until);
+  return [...turns.reverse().flat(), ...commands].sort(byTime);
+}
+
+/** For each use, what the changes that come after it in the list have: their latest end, and the next one's session. */
+function unreadChanges(uses: FileUse[]): { endedBy: string; session: number | undefined }[] {
+  let [endedBy, session]: [string, number | undefined] = ["", undefined];
+  const fromOldest = uses.toReversed().map((use) => {
+    const before = { endedBy, session };
+    if (use.changes)
+      [endedBy, session] = [use.ended_at && use.ended_at > endedBy ? use.ended_at : endedBy, use.session];
+    return before;
+  });
+  return fromOldest.reverse();
 }
 
 function commandSteps({ db }: Recordings, reader: StepReader, read: FileUse[], until: string): Step[] {
@@ -124,8 +143,16 @@ function commandSteps({ db }: Recordings, reader: StepReader, read: FileUse[], u
     since: (read.at(-1) as FileUse).started_at ?? undefined,
     until,
   };
-  const docs = distinct([...read.map((use) => use.doc), ...turnsAfter(db, latest.session, scope, LATER_TURNS)]);
-  const steps = docs.flatMap((doc) => reader.inCommands(doc, latest.spelling));
+  const { spelling: file, checkout } = latest;
+  const target = { file, root: checkout && relativeTo(checkout, file) ? checkout : path.dirname(file) };
+  const own = new Set(read.map((use) => use.doc));
+  let closeLooks = 0;
+  const steps = distinct([...own, ...turnsAfter(db, latest.session, scope, LATER_TURNS)]).flatMap((doc) => {
+    if (own.has(doc)) return reader.inCommands(doc, target);
+    const listed = reader.inCommandList(doc, target);
+    const isLater = listed[0] && listed[0].at > (latest.started_at ?? "");
+    return isLater && closeLooks++ < LATER_READS ? reader.inCommands(doc, target) : listed;
+  });
   return resolveStashes(steps.filter((step) => step.at <= until).sort(byTime));
 }
 

@@ -44,7 +44,7 @@ export class Versions {
     return path.relative(this.checkout, file).replaceAll(path.sep, "/");
   }
 
-  /** The versions of a file that `of` has been asked about, newest first. */
+  /** Newest first. `of` must have been asked about the file, or `expectMany` called. */
   committed(file: string): Committed[] {
     const name = this.nameOf(file);
     return (this.allCommits ?? this.commits.get(name))?.versionsOf(name) ?? [];
@@ -76,7 +76,7 @@ export class Versions {
     };
     const named = uses.find((use) => use.changes && (moment.before === true || moment.before === use.fingerprint));
     if (named || moment.before === true) return before(named);
-    if (!moment.at) return rebuild({});
+    if (!moment.at) return rebuild({ isLastWork: true, until: moment.session?.ended_at ?? undefined });
     const { at } = moment;
     // What a later turn found is the only witness of a file that no turn had touched yet.
     const isCommittedBetween = commits.versionsOf(name).some((it) => it.at > at && it.at < (oldest.started_at ?? ""));

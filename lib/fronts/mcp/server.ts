@@ -41,7 +41,15 @@ export async function serve(store: OpenStore, namedProject: string | undefined):
     folder: () => folder,
     checkout: () => placeOf(folder).checkout,
   };
-  for (const addTool of [addLookupTool, addGrepTool, addSessionsTool, addRescueTool, addShowTool, addBlameTool, addRecoverTool])
+  for (const addTool of [
+    addLookupTool,
+    addGrepTool,
+    addSessionsTool,
+    addRescueTool,
+    addShowTool,
+    addBlameTool,
+    addRecoverTool,
+  ])
     addTool(context);
 
   let folderKnown: Promise<void> | undefined;

@@ -152,7 +152,8 @@ export class EventWriter {
     const witness = call.commands && branchWitness(call.commands.join("\n"), runsIn, cwd);
     // The commands of one script can start in different folders.
     const isFolderKnown = runsIn === cwd || call.commands?.length === 1;
-    this.emitTo(key, withShellWrites({ ...call, id }, isFolderKnown ? runsIn : undefined));
+    const place = call.commands && isFolderKnown && this.listener.wantsContents ? { runsIn } : {};
+    this.emitTo(key, withShellWrites({ ...call, ...place, id }, isFolderKnown ? runsIn : undefined));
     const making = call.commands && makingOf(call.commands.join("\n"), runsIn, cwd);
     const made = making?.subjects ? early?.earlyResult?.made : undefined;
     this.emitTo(key, ...(made ?? []).map((event) => ({ ...event, isUncertain: undefined })));

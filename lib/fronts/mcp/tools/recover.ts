@@ -65,6 +65,6 @@ export function addRecoverTool({ server, z, store, annotations, page, checkout }
       },
       annotations,
     },
-    async (input) => asResult(await recoverAnswer(await store(), checkout ?? process.cwd(), input)),
+    async (input) => asResult(await recoverAnswer(await store(), checkout(), input)),
   );
 }
