@@ -12,6 +12,8 @@ const SCANNED_CHARACTERS = 1500;
 const ITEM_CHARACTERS = 80;
 
 const SENTENCE_END = /(?<=[.!?…؟।])\s+(?![a-z])|(?<=[。！？])/;
+/** Such an address would take the room of what is asked about it. */
+const LONG_ADDRESS = /\bhttps?:\/\/([\w.-]+)\/\S{50,}[^\s,.)]/g;
 const QUESTION = /[?？؟]$/;
 const OFFER = /\b(?:if you (?:want|like|wish)|I can|let me know|next step|se quiser|posso)\b/i;
 const UNFINISHED = { complete: "", interrupted: "[interrupted]", error: "[error]", open: "[unfinished]" };
@@ -57,7 +59,7 @@ function* sentencesOf(text: string): Generator<Sentence> {
 /** The request's opening, and its question if that comes only after a pasted log. */
 export function gistOf(request: string, limit: number): string {
   if (request.length <= limit) return oneLine(request);
-  const sentences = Array.from(sentencesOf(request), (sentence) => sentence.text);
+  const sentences = Array.from(sentencesOf(request), ({ text }) => text.replace(LONG_ADDRESS, "$1/…"));
   const opening = sentences.join(" ") || oneLine(request.slice(0, SCANNED_CHARACTERS));
   const last = sentences.at(-1) ?? "";
   const endsInQuestion = opening.length > limit && QUESTION.test(last) && last.length < limit / 2;

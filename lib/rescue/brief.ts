@@ -18,6 +18,8 @@ import type { Handoff, PendingCall, Step } from "./handoff.js";
 import { complaintsIn } from "./steps.js";
 import { ago, bullets, commitLine, section, waitingList } from "./wording.js";
 
+/** What a harness logs as the branch of a detached HEAD. */
+const NO_BRANCH = "HEAD";
 const BUDGET_TOKENS = 1500;
 /** Each section's share is scaled by these in turn, until the whole fits. */
 const SCALES = [3, 2.2, 1.7, 1.35, 1.15, 1, 0.85, 0.7, 0.55, 0.4, 0.25, 0.1];
@@ -32,8 +34,10 @@ const RESULTS = {
   failed: "**failed**",
   refused: "not run",
   running: "went on in the background",
-  unknown: "result not recorded",
+  unknown: "exit code not recorded",
 };
+const EDIT_RESULTS = { ...RESULTS, ok: "done", unknown: "result not recorded" };
+const NAMED_FILES = 3;
 
 export function briefOf(raw: Handoff): string {
   const handoff = mapTexts(raw, stripControls);
@@ -58,7 +62,9 @@ class Brief {
 
   write(): string {
     const { session, goal, recent, recap, resume, also_waiting, earlier_goal } = this.handoff;
-    const stated = goal.find(({ request }) => request && !isBareReply(request) && !isRescueRequest(request));
+    const stated = [...goal, ...recent.toReversed()].find(
+      ({ request }) => request && !isBareReply(request) && !isRescueRequest(request),
+    );
     const isQuoted = this.handoff.agreed?.fingerprint === goal[0]?.fingerprint;
     const earlier = recent.slice(-this.count(2));
     const omitted = session.turns - goal.length - earlier.length;
@@ -119,7 +125,7 @@ class Brief {
     const where = [
       worktree && `${codeSpan(worktree)}, a worktree of`,
       session.project && `${codeSpan(session.project)}${branch ? "," : ""}`,
-      branch && `branch ${codeSpan(clip(branch, 120))}`,
+      branch && (branch === NO_BRANCH ? "on no branch" : `branch ${codeSpan(clip(branch, 120))}`),
       branch_now && branch && branch_now !== branch && `(the folder is now on ${codeSpan(clip(branch_now, 120))})`,
     ].filter(Boolean);
     return [
@@ -177,8 +183,9 @@ class Brief {
   }
 
   private headline({ status }: Turn): string {
-    const { session, unfinished_calls, is_end_assumed, api_error } = this.handoff;
-    const where = unfinished_calls.length > 0 ? " in a tool call that has no result:" : " before the agent finished.";
+    const { session, unfinished_calls, unfinished_subagent_calls, is_end_assumed, api_error } = this.handoff;
+    const isInCall = unfinished_calls.length + unfinished_subagent_calls.length > 0;
+    const where = isInCall ? " in a tool call that has no result:" : " before the agent finished.";
     const mayGoOn = session.state === "unknown" && Date.now() - Date.parse(session.ended_at ?? "") < MAY_GO_ON_MS;
     const open =
       session.state === "live" ? "Still running," : `**Cut off**${mayGoOn ? ", unless it is still running," : ""}`;
@@ -186,20 +193,21 @@ class Brief {
       complete: is_end_assumed
         ? "The record ends on the words below. This version logs no end of turn, so it may have been cut off."
         : "The last turn finished.",
-      open:
-        session.state === "live" && unfinished_calls.length === 0
-          ? "The last turn is still running."
-          : `${open}${where}`,
+      open: session.state === "live" && !isInCall ? "The last turn is still running." : `${open}${where}`,
       interrupted: `**Interrupted**${where}`,
       error: `**Stopped by an API error**${api_error ? `: ${codeSpan(this.line(api_error, 250))}` : "."}`,
     }[status];
   }
 
   private ending(): (string | false)[] {
-    const { session, unfinished_calls, unfinished_edits, undelivered } = this.handoff;
+    const { session, unfinished_calls, unfinished_subagent_calls, unfinished_edits, undelivered } = this.handoff;
     if (!this.last || this.last.prompt_only) return [];
     const call = ({ tool, target, isCommand }: PendingCall): string =>
       `${tool} ${target && this.command(shortPath(target, session.project), 250)}${isCommand ? ". Check whether it took effect." : ""}`;
+    const calls = [
+      ...unfinished_calls.map(call),
+      ...unfinished_subagent_calls.map((it) => `In a subagent: ${call(it)}`),
+    ];
     const edits = unfinished_edits.slice(0, 2).map(({ path, diff, in_file }) => {
       const effect =
         in_file === null
@@ -211,7 +219,7 @@ class Brief {
     });
     return [
       this.headline(this.last),
-      bullets(unfinished_calls, this.count(4), call),
+      bullets(calls, this.count(4), String),
       ...edits,
       undelivered.length > 0 &&
         `Typed, but never delivered:\n\n${bullets(undelivered, this.count(3), (text) => this.line(text, 200))}`,
@@ -239,13 +247,20 @@ class Brief {
 
   private steps(): string | false {
     const steps = this.handoff.last_steps
-      .filter((step) => step.isCommand || this.last?.status !== "complete")
+      .filter((step) => step.commands.length > 0 || this.last?.status !== "complete" || this.handoff.is_end_assumed)
       .slice(-this.count(3));
-    const line = ({ tool, target, isCommand, outcome, last_line }: Step): string => {
-      const result = outcome === "ok" && !isCommand ? "done" : RESULTS[outcome];
-      return `${isCommand ? this.command(target, 100) : `${tool} ${this.path(target)}`}: ${result}${last_line && `, with ${codeSpan(this.line(last_line, 80))}`}`;
-    };
-    return steps.length > 0 && `Its last commands and edits:\n\n${bullets(steps, steps.length, line)}`;
+    return steps.length > 0 && `Its last commands and edits:\n\n${bullets(steps, steps.length, (it) => this.step(it))}`;
+  }
+
+  private step({ tool, commands, files, outcome, last_line }: Step): string {
+    const evidence = last_line && `, with ${codeSpan(this.line(last_line, 80))}`;
+    if (commands.length > 0) {
+      const which = commands.length > 1 && outcome === "failed" ? "at least one of these " : "";
+      return `${this.command(commands.join("\n"), 100)}: ${which}${RESULTS[outcome]}${evidence}`;
+    }
+    const named = files.slice(0, NAMED_FILES).map((file) => this.path(file));
+    const others = files.length > NAMED_FILES ? ` and ${files.length - NAMED_FILES} more` : "";
+    return `${tool} ${named.join(", ")}${others}: ${EDIT_RESULTS[outcome]}${evidence}`;
   }
 
   /** Lines of a script do not run together. */

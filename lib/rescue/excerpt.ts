@@ -28,7 +28,9 @@ export function excerpt(text: string, limit: number): string {
     .split("\n");
   const isPoint = (line: string, index: number): boolean =>
     /^(?:#|\*\*|\d+[.)] )/.test(line) || index === 0 || index === prose.length - 1;
-  const outline = prose.filter((line, index) => isPoint(line, index) || /^#/.test(prose[index - 1] ?? ""));
+  // A table's first line says nothing without its rows.
+  const isLeadIn = (line: string, index: number): boolean => /^#/.test(prose[index - 1] ?? "") && !line.startsWith("|");
+  const outline = prose.filter((line, index) => isPoint(line, index) || isLeadIn(line, index));
   const points = prose.filter(isPoint);
   const outlines =
     points.length >= MIN_POINTS ? [outline, points].map((lines) => [...lines, "(Only its main points.)"]) : [];

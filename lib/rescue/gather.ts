@@ -8,6 +8,7 @@ import { typedIn } from "../derive/draft.js";
 import type { Call } from "../model/events.js";
 import { changedPaths } from "../model/file-operation.js";
 import { isBareReply, isRescueRequest } from "../model/requests.js";
+import { slotOf } from "../model/tool-use.js";
 import type { GitCommit, Session, SessionName, Turn } from "../model/turn.js";
 import { withoutAmended } from "../model/turn.js";
 import { placeOf } from "../platform/checkouts.js";
@@ -23,7 +24,7 @@ import { sourcesOf } from "../store/drafts.js";
 import { detailsOfSession, filesChangedBy } from "../store/queries.js";
 import { distinct, groupBy } from "../util/lists.js";
 import { diskState, isInFile } from "./disk.js";
-import type { Handoff, OtherSession, PendingEdit } from "./handoff.js";
+import type { Handoff, OtherSession, PendingCall, PendingEdit } from "./handoff.js";
 import { intentOf } from "./intent.js";
 import { resumeLine } from "./resume-line.js";
 import { FAILURE_TURNS, lastStepsOf } from "./steps.js";
@@ -174,6 +175,7 @@ type Ending = Pick<
   | "is_end_assumed"
   | "api_error"
   | "unfinished_calls"
+  | "unfinished_subagent_calls"
   | "unfinished_edits"
   | "undelivered"
 >;
@@ -189,7 +191,7 @@ async function endingOf(
     last?.status === "complete"
       ? []
       : toolUsesIn(runs.map(({ draft }) => draft)).flatMap(({ call, result }) => (call && !result ? call : []));
-  const writesOf = (call: Call): string[] => call.operations?.flatMap(changedPaths) ?? [];
+  const isOwn = (call: Call): boolean => own?.toolUses[slotOf(call.id)]?.call === call;
   const edits = pending.some((call) => writesOf(call).length > 0)
     ? runs.flatMap(toolUsesOf).filter((use) => !use.result)
     : [];
@@ -209,13 +211,22 @@ async function endingOf(
     calls_since_words: own ? Object.keys(own.toolUses).length - (own.callsBeforeText ?? 0) : 0,
     is_end_assumed: own?.isEndAssumed === true && session.state !== "ended",
     api_error: own?.error ?? null,
-    unfinished_calls: pending.map((call) => ({
-      tool: call.tool,
-      target: call.commands?.length ? call.target : locate(call.target),
-      isCommand: call.commands?.length ? true : undefined,
-      writes: writesOf(call).length > 0 ? writesOf(call).map(locate) : undefined,
-    })),
+    unfinished_calls: pending.filter(isOwn).map((call) => pendingCall(call, locate)),
+    unfinished_subagent_calls: pending.filter((call) => !isOwn(call)).map((call) => pendingCall(call, locate)),
     unfinished_edits,
     undelivered: own ? typedIn(own, "queued").map(({ text }) => text) : [],
+  };
+}
+
+function writesOf(call: Call): string[] {
+  return call.operations?.flatMap(changedPaths) ?? [];
+}
+
+function pendingCall(call: Call, locate: Showing["locate"]): PendingCall {
+  return {
+    tool: call.tool,
+    target: call.commands?.length ? call.target : locate(call.target),
+    isCommand: call.commands?.length ? true : undefined,
+    writes: writesOf(call).length > 0 ? writesOf(call).map(locate) : undefined,
   };
 }

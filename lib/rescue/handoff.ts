@@ -21,8 +21,10 @@ export interface PendingCall {
 /** A command that ran, or a change to a file. */
 export interface Step {
   tool: string;
-  target: string;
-  isCommand: boolean;
+  /** What it ran. A script can run several, and `outcome` is then the worst of theirs. */
+  commands: string[];
+  /** What it set out to change, where it ran no command. */
+  files: string[];
   outcome: ToolOutcome;
   /** The last line of its output, where that tells how it went. */
   last_line: string;
@@ -81,6 +83,7 @@ export interface Handoff extends Intent, Steps {
   api_error: string | null;
   /** Calls that had begun when the record ends. */
   unfinished_calls: PendingCall[];
+  unfinished_subagent_calls: PendingCall[];
   unfinished_edits: PendingEdit[];
   /** Typed while the agent worked, and never delivered. */
   undelivered: string[];

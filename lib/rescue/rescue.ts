@@ -1,14 +1,16 @@
 // A rescue from start to end: it chooses the session, writes its brief, and notes that it was given.
 
+import fs from "node:fs";
 import { readConfig } from "../home/config.js";
 import type { Scope } from "../model/scope.js";
 import type { SessionName } from "../model/turn.js";
+import { isWithin } from "../platform/files.js";
 import type { Recordings } from "../read/recordings.js";
 import { callingSessions, standingOf } from "../read/sessions.js";
 import type { Db } from "../store/db.js";
 import { observationsOf } from "../store/observations.js";
 import type { SessionRow } from "../store/queries.js";
-import { detailsOfSession, sessionsStartingWith } from "../store/queries.js";
+import { detailsOfSession, sessionsIn, sessionsStartingWith } from "../store/queries.js";
 import { rescueRequests } from "../store/rescues.js";
 import { paragraphs } from "../util/markdown.js";
 import { shiftedTime } from "../util/time.js";
@@ -50,7 +52,7 @@ export async function rescue(
   const [{ db }, { endCommand }, sessionIds] = [recordings, readConfig(), callingSessions()];
   const named = session && recordings.rowOf(session);
   const rescues = new Rescues(db, {
-    scope: named?.project ? { project: named.project } : scope,
+    scope: named?.project ? { project: named.project } : withSessions(db, scope),
     checkout,
     sessionIds,
     endCommand,
@@ -80,6 +82,16 @@ export async function rescue(
   if (!standingOf(db, row.session_id, row).mayBeRunning)
     noteRescue(db, row, isForModel ? (sessionIds[0] ?? SOME_AGENT) : "");
   return { handoff, text: isForModel ? asRecord(briefOf(handoff)) : briefOf(handoff) };
+}
+
+/** With no repository on disk, a session counts as a project of the folder that it ran in, which may lie below. */
+function withSessions(db: Db, scope: Scope): Scope {
+  const { project: asked } = scope;
+  if (!asked || fs.existsSync(asked) || sessionsIn(db, scope).length > 0) return scope;
+  const below = sessionsIn(db, { ...scope, project: undefined }).find(
+    (it) => it.project && isWithin(asked, it.project),
+  );
+  return { ...scope, project: below?.project ?? asked };
 }
 
 function hasRecollected(db: Db, { id, session_id }: SessionRow, since: string): boolean {

@@ -18,7 +18,11 @@ export const FAILURE_TURNS = 4;
 const HARNESS_REMARK =
   /^(?:Shell cwd was reset|\(Bash completed with no output|Exit code \d+$|The user doesn't want to)/;
 const SHORT_OUTPUT_LINES = 12;
-const COMPLAINT = /\b(?:fail(?:ed|ing|ures?)?|panic|expected|assert\w*|\w*errors?)\b|\.\w+:\d+[:)]|✗|✖/i;
+const LOOKING = /^(?:cd \S+ && )?(?:sed -n|rg|grep|cat|nl|ls|head|tail|find|wc) (?!.*(?:<<|-delete|-exec))/;
+/** Of the commands that only look at files, so many at the very end are shown. */
+const LAST_LOOKS = 2;
+const COMPLAINT = /\b(?:fail(?:ed|ing|ures?)?|panic|conflict|expected|assert\w*|\w*errors?)\b|\.\w+:\d+[:)]|✗|✖/i;
+const WARNING = /\bwarning\b:|\blevel=(?:info|warn)/i;
 const PRAISE =
   /^\W*(?:ok|pass|run|pause|cont)\b|^(?!.*\b[1-9]\d* fail).*\b(?:[1-9]\d* pass(?:ed|ing)|(?:0|no) (?:issues|errors))\b/i;
 /** A search that finds nothing fails too, but only a failed check says something about the work. */
@@ -30,9 +34,9 @@ export function lastStepsOf(turns: Run[][], { hide, locate }: Showing): Steps {
   const own = turns.at(-1)?.[0];
   const lean = toolUsesIn(own ? [own.draft] : []);
   const isWorthReading = own && own.draft.end - own.draft.start <= MAX_REREAD_BYTES && lean.some(isCommand);
-  const acts = (isWorthReading ? toolUsesOf(own) : lean).filter(
-    (use) => use.result && (isCommand(use) || use.call?.operations?.some(({ kind }) => kind !== "read")),
-  );
+  const acts = (isWorthReading ? toolUsesOf(own) : lean)
+    .filter((use) => use.result && (isCommand(use) || filesOf(use).length > 0))
+    .filter((use, index, { length }) => index >= length - LAST_LOOKS || !onlyLooks(use));
   // Several edits of one file in a row count as one.
   const isRepeated = (use: ToolUse, next: ToolUse | undefined): boolean =>
     use.call?.target === next?.call?.target && (use.result?.outcome === next?.result?.outcome || !isCommand(use));
@@ -41,8 +45,8 @@ export function lastStepsOf(turns: Run[][], { hide, locate }: Showing): Steps {
     .slice(-LAST_STEPS)
     .map((use) => ({
       tool: use.call?.tool ?? "",
-      target: isCommand(use) ? commandsOf(use).join("\n") : locate(use.call?.target ?? ""),
-      isCommand: isCommand(use),
+      commands: commandsOf(use),
+      files: isCommand(use) ? [] : filesOf(use).map(locate),
       outcome: use.result?.outcome ?? "unknown",
       last_line: tellingLine(use, hide(outputOf(use))),
     }));
@@ -53,6 +57,17 @@ function isCommand(use: ToolUse): boolean {
   return commandsOf(use).length > 0;
 }
 
+/** A result that lists no operations says that they were reported as a call of their own. */
+function filesOf({ call, result }: ToolUse): string[] {
+  const isReportedApart = result?.operations?.length === 0 && result.outcome !== "failed";
+  return isReportedApart ? [] : distinct(call?.operations?.flatMap(changedPaths) ?? []);
+}
+
+function onlyLooks(use: ToolUse): boolean {
+  const looks = isCommand(use) && commandsOf(use).every((command) => LOOKING.test(command));
+  return looks && checksIn(use).length === 0 && operationsOf(use).flatMap(changedPaths).length === 0;
+}
+
 /** The end of a listing or a diff says nothing. That of a check does, since a pipe can hide its exit code. */
 function tellingLine(use: ToolUse, output: string): string {
   const lines = output
@@ -61,27 +76,29 @@ function tellingLine(use: ToolUse, output: string): string {
     .filter((line) => /\w\w/.test(line) && !HARNESS_REMARK.test(line));
   const hasGoneWrong = use.result?.outcome === "failed" || use.result?.outcome === "refused";
   if (!isCommand(use)) return (hasGoneWrong && lines[0]) || "";
-  if (checksIn(use).length > 0)
-    return (
-      lines.findLast((line) => COMPLAINT.test(line) && !PRAISE.test(line)) ??
-      lines.findLast((line) => PRAISE.test(line)) ??
-      ""
-    );
-  return ((hasGoneWrong || lines.length <= 2) && use.result?.outcome !== "running" && lines.at(-1)) || "";
+  if (checksIn(use).length > 0) return lines.findLast(isComplaint) ?? lines.findLast((line) => PRAISE.test(line)) ?? "";
+  if (hasGoneWrong) return lines.findLast(isComplaint) ?? lines.at(-1) ?? "";
+  return (lines.length <= 2 && use.result?.outcome !== "running" && lines.at(-1)) || "";
+}
+
+function isComplaint(line: string): boolean {
+  return COMPLAINT.test(line) && !PRAISE.test(line) && !WARNING.test(line);
 }
 
 /** Of a long output, the lines that say what is wrong. */
 export function complaintsIn(output: string): string {
   const lines = output.split("\n");
-  const complaints = lines.filter((line) => COMPLAINT.test(line) && !PRAISE.test(line));
+  const complaints = lines.filter(isComplaint);
   return lines.length > SHORT_OUTPUT_LINES && complaints.length > 0 ? distinct(complaints).join("\n") : output;
 }
 
 /** What a command checks, such as "test" or "lint". Text in quotes and here-documents runs nothing. */
 function checksIn(use: ToolUse): string[] {
-  const command = commandsOf(use)
-    .join("\n")
-    .replace(/<<[\s\S]*|"[^"]*"|'[^']*'/g, "");
+  return commandsOf(use).flatMap(checksOf);
+}
+
+function checksOf(text: string): string[] {
+  const command = text.replace(/<<[\s\S]*|"[^"]*"|'[^']*'/g, "");
   return [...command.matchAll(CHECK)].map(([, task, tester]) => task ?? (tester ? "test" : "lint"));
 }
 
@@ -94,6 +111,8 @@ function standingFailure(turns: Run[][]): Steps["last_failure"] {
       const [checks, outcome] = [checksIn(use), use.result?.outcome];
       if (
         outcome === "failed" &&
+        // A script's other commands may be the ones that failed.
+        commandsOf(use).every((command) => checksOf(command).length > 0) &&
         checks.some((check) => !passed.has(check)) &&
         !passed.has("test") &&
         !passed.has("ci")

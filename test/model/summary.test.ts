@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { subjectOf, summarize } from "../../lib/model/summary.js";
+import { gistOf, subjectOf, summarize } from "../../lib/model/summary.js";
 
 const summaryOf = (request, response, more, subject) =>
   summarize({ request, response, status: "complete", commits: [], ...more }, subject);
@@ -57,4 +57,9 @@ test("a summary is one well-formed line of at most 280 characters", () => {
     return summary.length <= 280 && summary.isWellFormed() && !summary.includes("\n");
   });
   expect(fc.check(property, { seed: 1, numRuns: 200 }).failed).toBe(false);
+});
+
+test("a long address leaves room for what is asked", () => {
+  const request = `Following https://example.com/${"docs/".repeat(30)}guide.md, add compact transcripts`;
+  expect(gistOf(request, 90)).toBe("Following example.com/…, add compact transcripts");
 });

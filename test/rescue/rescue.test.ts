@@ -2,7 +2,9 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { git, repository } from "../capture/git.js";
+import { parseLines } from "../support/files.js";
 import { Home } from "../support/home.js";
+import { addingPatch, Rollout, scriptOutput } from "../support/rollout.js";
 import { scenario } from "../support/scenarios.js";
 import { daysAgo, Transcript } from "../support/transcript.js";
 
@@ -243,4 +245,81 @@ test("log tells a day's work by project and branch, with what is still open", ()
     status: 2,
     stderr: expect.stringMatching(/^"whenever" is not a date/),
   });
+});
+
+test("a detached HEAD is no branch", () => {
+  const brief = briefOf(
+    (session) => session.turn("Review this commit"),
+    () => ({ common: { gitBranch: "HEAD" } }),
+  );
+  expect([brief.includes("on no branch"), brief.includes("branch `HEAD`")]).toEqual([true, false]);
+});
+
+test("a script's failure is not put on the check that it also ran, and its patch is one step", () => {
+  const home = new Home();
+  const commands = `await tools.exec_command({cmd: "go vet ./..."}); await tools.exec_command({cmd: "rg x y"})`;
+  new Rollout(home)
+    .ask("Review it")
+    .tool("exec", commands, scriptOutput('{"exit_code":0}\n{"exit_code":1}'))
+    .tool("exec", `await tools.exec_command({cmd: "make docs"})`, scriptOutput("built"))
+    .item("custom_tool_call", { name: "exec", call_id: "c", input: `tools.apply_patch(\`${addingPatch("/p/a.go")}\`)` })
+    .event("patch_apply_end", {
+      call_id: "inner",
+      success: true,
+      changes: { "/p/a.go": { type: "add", content: "x" } },
+    })
+    .item("custom_tool_call_output", { call_id: "c", output: scriptOutput("") });
+  const brief = home.capture().run("rescue", "-a");
+  expect(brief).toMatch(/- `go vet \.\/\.\.\. ⏎ rg x y`: at least one of these \*\*failed\*\*/);
+  expect(brief).toMatch(/- `make docs`: exit code not recorded\n- apply_patch `a.go`: done\n\n/);
+  expect(brief).not.toContain("not seen to pass");
+});
+
+test("looking at files does not push the last check out of the last commands", () => {
+  const brief = briefOf((session) => {
+    run(session.user("go"), "go vet ./...", "a.c:2:1: warning: null character");
+    for (let line = 1; line < 9; line++) run(session, `sed -n '${line}p' a.go`, "a\nb\nc");
+  });
+  expect(brief).toContain("- `go vet ./...`: exit 0\n- `sed -n '7p' a.go`: exit 0\n- `sed -n '8p' a.go`: exit 0");
+});
+
+test("a subagent's cut-off call is told apart from the session's own", () => {
+  const home = new Home();
+  const session = new Transcript(home).user("delegate").call("Task", { description: "Review the tax" });
+  const agent = session.agent("a1").user("review").call("Bash", { command: "make tax" });
+  for (const message of parseLines(agent.text()))
+    session.add({
+      type: "progress",
+      parentToolUseID: session.callId,
+      data: { type: "agent_progress", agentId: "a1", message },
+    });
+  expect(home.capture().json("rescue")).toMatchObject([
+    {
+      unfinished_calls: [{ tool: "Task" }],
+      unfinished_subagent_calls: [{ tool: "Bash" }],
+      brief: expect.stringContaining("- In a subagent: Bash `make tax`"),
+    },
+  ]);
+});
+
+test("a commit counts though the same command goes on in a scratch folder", () => {
+  const brief = briefOf((session) =>
+    run(session.user("go"), "git commit -m 'Mend it' && cd /var/folders/check && make", "[main 44d2256] Mend it"),
+  );
+  expect(brief).toContain("- `44d2256` Mend it");
+});
+
+test("a failed command is shown with the line that complains, and a bare yes takes its title from what it answers", () => {
+  const brief = briefOf((session) => {
+    session.turn("/review").turn("what about findIndex?", "Shall I log it?").user("yes");
+    run(session, "gh pr checks", "lint fail 24s\nbot pending", true);
+  });
+  expect(brief).toMatch(/^# Hand-off: what about findIndex\?[\s\S]*\*\*failed\*\*, with `lint fail 24s`/);
+});
+
+test("a project that is gone is rescued, though its session ran in a folder below it", () => {
+  const home = new Home();
+  const session = new Transcript(home, { cwd: home.path("shop/api") }).turn("one");
+  expect(home.capture().json("rescue", "--project", home.path("shop"))).toMatchObject([{ session_id: session.id }]);
+  expect(home.json("rescue", "--project", home.dir)).toEqual([]);
 });

@@ -46,6 +46,7 @@ export function branchInOutput(output: string): string | undefined {
 }
 
 const MAKES_A_COMMIT = new RegExp(`${GIT}(?:commit|cherry-pick|revert)\\b`);
+const UP_TO_LAST_COMMIT = new RegExp(`^[^]*${MAKES_A_COMMIT.source}`);
 const OPENS_A_PULL_REQUEST = /\b(?:gh pr|glab mr) create\b/;
 const SCRATCH_FOLDER = /^(?:\/private)?\/(?:tmp|var\/folders)\b|^\$\{?(?:\w*TE?MP|te?mp)|mktemp/;
 /** The first line of a message that is given with -m, directly or through a here-document. */
@@ -65,9 +66,10 @@ export interface Making {
 export function makingOf(command: string, runsIn: string, cwd: string): Making | undefined {
   const pullRequest = OPENS_A_PULL_REQUEST.test(command) || undefined;
   if (!MAKES_A_COMMIT.test(command)) return pullRequest && { pullRequest };
+  const before = UP_TO_LAST_COMMIT.exec(command)?.[0] ?? command;
   const isScratch =
-    MAKES_A_REPOSITORY.test(command) ||
-    [runsIn, ...foldersEntered(command)].some((it) => SCRATCH_FOLDER.test(it) && !isInside(it, runsIn, cwd));
+    MAKES_A_REPOSITORY.test(before) ||
+    [runsIn, ...foldersEntered(before)].some((it) => SCRATCH_FOLDER.test(it) && !isInside(it, runsIn, cwd));
   const subjects = [...command.matchAll(SUBJECT)].map(([, a, b]) => (a ?? b ?? "").trim());
   return { pullRequest, subjects: isScratch ? undefined : subjects };
 }
