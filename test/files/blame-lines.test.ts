@@ -123,6 +123,20 @@ test.each([
   expect(shop.writers("cart.js")).toEqual({ "add tax": [7, 8, 9, 10, 11], "add shipping": [12, 13, 14, 15] });
 });
 
+test("a squashed pull request is found behind the many turns that changed the file in the meantime", () => {
+  const shop = new Workshop();
+  shop.write("cart.js", `// 0\n\n\n\n\n${HEADER}`).commit("Comment");
+  shop.git("checkout", "-qb", "work");
+  shop.append("add tax", TAX);
+  shop.commit("Add tax");
+  shop.git("checkout", "-q", "main");
+  for (let n = 0; n < 10; n++) shop.edit("count", "cart.js", `// ${n}`, `// ${n + 1}`);
+  shop.commit("Count");
+  shop.git("merge", "--squash", "work");
+  shop.commit("Add tax (#12)");
+  expect(shop.blame("cart.js:8")).toMatchObject([{ request: "add tax" }]);
+});
+
 test("a turn that writes a whole file again does not take the lines that were there", () => {
   const shop = new Workshop();
   shop.append("add tax", TAX);

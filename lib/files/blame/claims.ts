@@ -1,15 +1,20 @@
 // Decides which recorded edit wrote each changed line of one version of a file.
 
 import { DAY_MS, shiftedTime } from "../../util/time.js";
-import type { Edit, EditFinder, Script } from "./edits.js";
+import type { Edit, EditFinder, EditingTurn, Script } from "./edits.js";
 import { type ChangedFile, type Commit, lastChangeOf, ROUNDING_MS } from "./git.js";
 import { BareText, bare, bestMatches, LONG_MATCH, type Match, SHORT_MATCH } from "./matching.js";
 import type { Passage, Side } from "./passages.js";
 
 /** A shorter line, such as a closing bracket, tells nothing without its surroundings. */
 const TELLING_CHARACTERS = 16;
-/** Work from a branch or a stash can be older than the file's previous version. This many such turns are read. */
-const OLDER_TURNS = 40;
+/**
+ * Work from a stash or a branch can be older than the file's previous version. Each such turn takes some milliseconds
+ * to read and seldom counts, so the search ends after this many in a row that did not.
+ */
+const OLDER_TURNS = { usually: 5, forSquash: 60 };
+/** The titles that git and the code hosts give to a squashed branch. */
+const SQUASH_TITLE = /\([#!]\d+\)$|^Squash|^Merge/;
 /** An edit from long before, or of another file, counts if a change brings in this much of what it wrote. */
 const LANDED_SHARE = 1 / 3;
 
@@ -50,11 +55,14 @@ export function claimsOn(finder: EditFinder, change: FileChange, side: Side, lin
   const until = deadlineOf(commit);
   for (const name of new Set([after.path, before.path])) claims.weigh(finder.of(name, until), true);
   if (side === "before") return claims.byLine;
-  if (claims.hasGaps()) claims.weighScripts(finder.scripts(after.path, until));
-  if (claims.hasGaps()) claims.weigh(finder.ofFormerNames(after.path, until, commit?.hash), false);
+  if (claims.hasGaps()) claims.weighScripts(finder.scripts(after.path, claims.since(), until));
+  if (claims.hasGaps() && before.lines.length === 0)
+    claims.weigh(finder.ofFormerNames(after.path, until, commit?.hash), false);
   if (claims.hasGaps()) claims.weigh(finder.inRemovedClones(after.path, dayBefore(commit), until), false);
   return claims.byLine;
 }
+
+const isFirm = (claim: Claim | undefined): boolean => claim !== undefined && !claim.isRestated && !claim.isBlind;
 
 /** Whether a match is too long to be chance. A small edit cannot do better than to agree as a whole. */
 function isTelling({ lines }: Passage, { start, end }: Match, isSameFile: boolean): boolean {
@@ -86,29 +94,47 @@ class Claims {
     return [...this.open].some((line) => !this.byLine.has(line));
   }
 
-  weigh(edits: Iterable<Edit>, isSameFile: boolean): void {
+  weigh(turns: Iterable<EditingTurn>, isSameFile: boolean): void {
     if (this.open.size === 0) return;
-    const [older, lately] = [new Set<string>(), dayBefore(this.change.commit)];
-    for (const edit of edits) {
-      const isPending = edit.at >= this.since();
-      if (!isPending && edit.at < lately && older.add(edit.turn.fingerprint).size > OLDER_TURNS) return;
-      // Any other edit may have gone into an earlier commit, or into none, and fit here only because code repeats itself.
-      const isLikely = isSameFile && isPending && (edit.at >= lately || !this.change.commit);
-      for (const passage of edit.passages(this.side)) {
-        const matches = [...this.matchesOf(passage)].filter((match) => isTelling(passage, match, isSameFile));
-        const found = matches.flatMap((match) => this.claimsIn(edit, passage, match));
-        if (found.length === 0 || !(isLikely || this.hasLanded(passage))) continue;
-        for (const [line, claim] of found) this.offer(line, claim, claim.agreement === passage.lines.text.length);
+    const { commit } = this.change;
+    const lately = dayBefore(commit);
+    const patience = SQUASH_TITLE.test(commit?.title ?? "") ? OLDER_TURNS.forSquash : OLDER_TURNS.usually;
+    let fruitless = 0;
+    for (const { turn, edits } of turns) {
+      const endedAt = turn.ended_at ?? turn.started_at ?? "";
+      const isOlder = endedAt < this.since() && endedAt < (commit?.authored_at ?? "9999");
+      if (isOlder && (fruitless >= patience || this.isSettled())) return;
+      if (isOlder) fruitless++;
+      for (const edit of edits()) {
+        // Any other edit may have gone into an earlier commit, or into none, and fit here only because code repeats itself.
+        const isLikely = isSameFile && edit.at >= this.since() && (edit.at >= lately || !commit);
+        for (const passage of edit.passages(this.side)) {
+          if (!isLikely && !this.hasLanded(passage)) continue;
+          fruitless = 0;
+          this.weighPassage(edit, passage, isSameFile);
+        }
+        if (this.open.size === 0) return;
       }
-      if (this.open.size === 0) return;
     }
+  }
+
+  private weighPassage(edit: Edit, passage: Passage, isSameFile: boolean): void {
+    for (const match of this.matchesOf(passage)) {
+      if (!isTelling(passage, match, isSameFile)) continue;
+      for (const [line, claim] of this.claimsIn(edit, passage, match))
+        this.offer(line, claim, claim.agreement === passage.lines.text.length);
+    }
+  }
+
+  /** Whether each line has a writer, though perhaps not yet the one that fits best. */
+  private isSettled(): boolean {
+    return [...this.open].every((line) => isFirm(this.byLine.get(line)));
   }
 
   /** A script wrote a line if it holds the line's text, and the previous version did not. */
   weighScripts(scripts: Iterable<Script>): void {
     const unescaped = (text: string): string => text.replace(/\\[nt]?/g, "");
     for (const edit of scripts) {
-      if (edit.at < this.since()) return;
       const command = unescaped(bare(edit.command));
       for (const line of this.open) {
         const text = this.file.line(line);
@@ -121,7 +147,7 @@ class Claims {
   }
 
   /** When the file's previous version was written. */
-  private since(): string {
+  since(): string {
     const { parent, before } = this.change;
     const isNew = !parent || before.lines.length === 0;
     this.previousChange ??= isNew ? "" : lastChangeOf(this.checkout, parent, before.path);
@@ -184,9 +210,8 @@ class Claims {
   /** An older edit takes a line from one that may only have repeated it, or whose text fits less well. */
   private offer(line: number, claim: Claim, isWhole: boolean): void {
     const held = this.byLine.get(line);
-    const isHeldFirmly = held && !held.isRestated && !held.isBlind;
-    if (held && (claim.isRestated || (isHeldFirmly && claim.agreement <= held.agreement))) return;
+    if (held && (claim.isRestated || (isFirm(held) && claim.agreement <= held.agreement))) return;
     this.byLine.set(line, claim);
-    if (!claim.isRestated && !claim.isBlind && (isWhole || claim.agreement >= LONG_MATCH)) this.open.delete(line);
+    if (isFirm(claim) && (isWhole || claim.agreement >= LONG_MATCH)) this.open.delete(line);
   }
 }

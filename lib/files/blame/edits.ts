@@ -20,6 +20,9 @@ import { type Passage, passagesOf, type Side } from "./passages.js";
 
 /** Where the index cannot lead from a file to its turns, this many of the turns before a commit are looked at. */
 const RECENT_TURNS = 200;
+/** Of those, this many that changed a file which is gone are read. */
+const TURNS_WITH_FORMER_NAMES = 12;
+/** A turn's events can take megabytes, so only this many are kept in memory. */
 const TURNS_AT_HAND = 64;
 /** Commands that change a file in place, or that run a script which writes one. */
 const WRITES =
@@ -34,6 +37,12 @@ export interface Edit {
   /** How the turn spelled the file's path. */
   paths: string[];
   passages(side: Side): Passage[];
+}
+
+export interface EditingTurn {
+  turn: RawTurn;
+  /** Reads them from the archive. */
+  edits(): Edit[];
 }
 
 /** A shell command that names a file and writes. What it did is not known, but the text that it holds is. */
@@ -81,7 +90,7 @@ export class EditFinder {
     return fileHistory(this.recordings.db, pathBelow(this.place.checkout, file), { until });
   }
 
-  of(file: string, until: string): Generator<Edit> {
+  of(file: string, until: string): Generator<EditingTurn> {
     return this.editsIn(this.visits(file, until), until);
   }
 
@@ -89,7 +98,7 @@ export class EditFinder {
    * The edits of files that may have become this one before git saw them: files of its type that are not in the commit
    * (or without one, on disk), and its namesakes in other checkouts.
    */
-  *ofFormerNames(file: string, until: string, hash: string | undefined): Generator<Edit> {
+  *ofFormerNames(file: string, until: string, hash: string | undefined): Generator<EditingTurn> {
     const { db } = this.recordings;
     const { project, checkout } = this.place;
     const alike = latestChanges(db, { project, until }, RECENT_TURNS).filter(
@@ -101,17 +110,18 @@ export class EditFinder {
       : new Set(inside.filter((name) => fs.existsSync(pathBelow(checkout, name))));
     const isFormer = ({ checkout: root, path: name }: Change): boolean =>
       root ? !kept.has(name) : name.replaceAll("\\", "/").endsWith(`/${file}`) || !fs.existsSync(name);
-    yield* this.editsIn(visitsOf(db, alike.filter(isFormer)), until);
+    const turns = [...groupBy(alike.filter(isFormer), (change) => change.doc).values()];
+    yield* this.editsIn(visitsOf(db, turns.slice(0, TURNS_WITH_FORMER_NAMES).flat()), until);
   }
 
   /** The edits of the same path in a folder that is gone. A worktree that was removed early looks like a project. */
-  *inRemovedClones(file: string, since: string, until: string): Generator<Edit> {
+  *inRemovedClones(file: string, since: string, until: string): Generator<EditingTurn> {
     for (const { project, path: name } of pathsNamedLike(this.recordings.db, file))
       if (project && name === file && !fs.existsSync(project))
         yield* this.editsIn(fileHistory(this.recordings.db, pathBelow(project, name), { since, until }), until);
   }
 
-  *scripts(file: string, until: string): Generator<Script> {
+  *scripts(file: string, since: string, until: string): Generator<Script> {
     const { db } = this.recordings;
     const name = path.posix.basename(file);
     const named = `(?<![\\w.-])${escapePattern(name)}(?![\\w.-])`;
@@ -120,12 +130,12 @@ export class EditFinder {
       namesIt.test(command) && (WRITES.test(command) || redirects.test(command));
     for (const doc of latestTurnsRunning(db, name, { project: this.place.project, until }, RECENT_TURNS)) {
       const turn = turnByDoc(db, doc);
-      if (!turn?.commands.some(writesIt)) continue;
+      if (!turn?.commands.some(writesIt) || (turn.ended_at ?? "") < since) continue;
       const scripts = this.runsOf(turn)
         .flatMap(toolUsesOf)
         .flatMap((use): Script[] => {
           const [command, at] = [commandsOf(use).filter(writesIt).join("\n"), use.at ?? turn.started_at ?? ""];
-          const hasRun = use.result?.outcome === "ok" && at < until;
+          const hasRun = use.result?.outcome === "ok" && at >= since && at < until;
           // What a here-document wrote is known exactly, and is among the edits.
           const isEdit = operationsOf(use).some((it) => it.kind !== "unknown" && namesIt.test(it.path));
           return command && hasRun && !isEdit
@@ -146,12 +156,15 @@ export class EditFinder {
     return runs;
   }
 
-  private *editsIn(visits: Iterable<FileVisit>, until: string): Generator<Edit> {
+  private *editsIn(visits: Iterable<FileVisit>, until: string): Generator<EditingTurn> {
     for (const visit of visits) {
-      const key = [visit.turn.fingerprint, ...visit.paths].join("\n");
-      const edits = this.known.get(key) ?? this.read(visit);
-      this.known.set(key, edits);
-      for (const edit of edits) if (edit.at < until) yield edit;
+      const edits = (): Edit[] => {
+        const key = [visit.turn.fingerprint, ...visit.paths].join("\n");
+        const all = this.known.get(key) ?? this.read(visit);
+        this.known.set(key, all);
+        return all.filter((edit) => edit.at < until);
+      };
+      yield { turn: visit.turn, edits };
     }
   }
 

@@ -27,7 +27,6 @@ const MASKING_CONTEXT_LINES = 120;
 export interface BlamedLine {
   /** From 1. */
   number: number;
-  text: string;
   /** The turn that wrote it, which is among the authors. */
   fingerprint?: string;
   /** Why no turn is named. */
@@ -43,6 +42,8 @@ export interface LineAuthor extends Author {
 
 export interface LineBlame {
   lines: BlamedLine[];
+  /** The text of each of `lines`. Masking it takes time, so that waits until it is asked for. */
+  texts(): string[];
   /** The one with the most lines first. */
   authors: LineAuthor[];
   /** Without git, only the record and the disk are compared. */
@@ -73,15 +74,14 @@ export async function blameLines(
     const silence = own[0] && silenceAbout(finder, own[0].origin.commit, [own[0].origin.path]);
     for (const trace of own) if (silence) silences.set(trace, silence);
   }
-  const shown = maskedLines(recordings, texts, from - 1, to);
   const commits = new Map(traces.map(({ origin }) => [origin.commit?.hash, origin.commit]));
   for (const [hash, commit] of commits) commits.set(hash, commit && recordings.hide(commit));
-  const lines = traces.map((trace, index): BlamedLine => {
+  const lines = traces.map((trace): BlamedLine => {
     const { line, claim, origin } = trace;
     const answer = isShown(trace)
       ? { fingerprint: claim?.edit.turn.fingerprint }
       : { silence: claim ? FILTERED : (silences.get(trace) ?? NO_TEXT) };
-    return { number: line + 1, text: shown[index] ?? "", ...answer, commit: commits.get(origin.commit?.hash) };
+    return { number: line + 1, ...answer, commit: commits.get(origin.commit?.hash) };
   });
 
   const claimed = traces.filter(isShown).flatMap(({ line, claim }) => (claim ? { line, claim } : []));
@@ -94,7 +94,12 @@ export async function blameLines(
     )),
     lines: own.map(({ line }) => line + 1),
   }));
-  return { lines, authors: await Promise.all(authors), hasGit };
+  return {
+    lines,
+    texts: () => maskedLines(recordings, texts, from - 1, to),
+    authors: await Promise.all(authors),
+    hasGit,
+  };
 }
 
 function linesOnDisk(file: string): string[] {

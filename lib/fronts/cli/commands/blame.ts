@@ -30,6 +30,8 @@ interface BlameFlags extends ScopeOptions {
   commit?: string;
 }
 
+type PrintedLine = Partial<BlamedLine> & { text: string };
+
 /** A request or a reason is cut to about this many lines. `show` has it whole. */
 const LINES_OF_TEXT = 3;
 /** The share of the width that `--lines` gives to the request. */
@@ -52,7 +54,7 @@ function authorText(author: Author, share: string): string {
 }
 
 /** The file, with the turn beside each line and its request where the turn changes. */
-function lineRenderer({ lines, authors }: LineBlame): (line: BlamedLine, index: number) => string {
+function lineRenderer({ lines, authors }: LineBlame): (line: PrintedLine, index: number) => string {
   const width = Math.floor(columns * REQUEST_SHARE);
   const requests = new Map(
     mapTexts(authors, stripControls).map(({ fingerprint, request, agreed_to }) => [
@@ -79,8 +81,9 @@ async function printLines(
   const { lines, authors } = answer;
   if (lines.length === 0) return hint(`${shortPath(file)} is empty.`);
   if (!flags.json) {
-    const plain = ({ number, text }: BlamedLine): string => `${color.dim(`${number} │`)} ${text}`;
-    await printEach(lines, flags, flags.lines ? lineRenderer(answer) : plain);
+    const plain = ({ number, text }: PrintedLine): string => `${color.dim(`${number} │`)} ${text}`;
+    const printed = answer.texts().map((text, index) => ({ ...lines[index], text }));
+    await printEach(printed, flags, flags.lines ? lineRenderer(answer) : plain);
   }
   await printEach(firstOf(authors, flags.limit), flags, (it) => `\n${authorText(it, shareOfLines(it, answer))}`);
   for (const silence of silencesOf(answer)) hint(silence);
