@@ -5,9 +5,14 @@ import type { CommitAuthor, CommitBlame } from "../files/blame/commit.js";
 import type { LineAuthor, LineBlame } from "../files/blame/lines.js";
 import { commitLabel } from "../files/blame/silence.js";
 import { rangesOf } from "../files/blame/target.js";
+import { outcomeOf } from "../model/summary.js";
 import { shortPath } from "../platform/paths.js";
 import { distinct, groupBy } from "../util/lists.js";
 import { counted } from "../util/text.js";
+
+/** Past this many commits, lines without a turn are listed only by the reason. */
+const MOST_ORIGINS = 4;
+const GIST_CHARACTERS = 300;
 
 const verbOf = ({ role }: Author): string => (role === "moved" ? "moved or indented" : "wrote");
 const linesNamed = (numbers: number[]): string => `${numbers.length > 1 ? "lines" : "line"} ${rangesOf(numbers)}`;
@@ -27,14 +32,29 @@ export function shareOfCommit(author: CommitAuthor, { lines }: CommitBlame, chec
   return `${author.committed ? "made the commit, and " : ""}${verbOf(author)} ${share}: ${files}`;
 }
 
+/** Why a turn did what it did, by label. A closing question such as "Shall I?" needs the proposal beside it. */
+export function reasonsOf({ agreed_to, reason, response, status }: Author): [label: string, text: string][] {
+  const proposal = agreed_to ? outcomeOf(agreed_to.proposal, GIST_CHARACTERS) : "";
+  const isQuestion = /[?？]$/.test(agreed_to?.subject ?? "") && !proposal.includes(agreed_to?.subject ?? "");
+  const outcome = outcomeOf(response, GIST_CHARACTERS, status === "complete");
+  const rows: [string, string][] = [
+    ["agreed to", [isQuestion ? proposal : "", agreed_to?.subject].filter(Boolean).join(" … ")],
+    ["reason", reason],
+    ["outcome", reason === response || reason.startsWith(outcome.slice(0, -1)) ? "" : outcome],
+  ];
+  return rows.filter(([, text]) => text);
+}
+
 /** One sentence or two for each group of lines that no turn is named for. */
 export function silencesOf({ lines, hasGit }: LineBlame): string[] {
   const hasText = lines.some(({ silence }) => silence?.kind !== "no_text");
   const silent = lines.filter(({ silence }) => silence && !(hasText && silence.kind === "no_text"));
-  const groups = groupBy(silent, ({ commit, silence }) => {
+  const withOrigins = groupBy(silent, ({ commit, silence }) => {
     const origin = commit ? `, from commit ${commitLabel(commit)}` : hasGit ? ", not committed yet" : "";
     return `${origin}. ${silence?.message}`;
   });
+  const groups =
+    withOrigins.size > MOST_ORIGINS ? groupBy(silent, ({ silence }) => `. ${silence?.message}`) : withOrigins;
   return [
     ...Array.from(groups, ([why, own]) => `No turn for ${linesNamed(own.map((line) => line.number))}${why}`),
     ...(hasGit

@@ -27,7 +27,7 @@ test("a line names its turn, what the bare yes agreed to, and the agent's reason
     { request: "yes", role: "wrote", lines: [4], reason: "Exempt items must not be taxed." },
   ]);
   expect(shop.attempt("blame", "cart.js:4").stdout).toMatch(
-    /^4 │ +const taxable.*> yes\n +agreed to Shall I add it by region\?\n +reason +Exempt.*wrote line 4, in commit \w{8} "Add tax"/s,
+    /^4 │ +const taxable.*> yes\n +agreed to Tax is missing.* Shall I add it by region\?\n +reason +Exempt.*outcome +All done.*wrote line 4, in commit \w{8} "Add tax"/s,
   );
 });
 

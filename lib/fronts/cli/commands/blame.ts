@@ -18,7 +18,7 @@ import type { Recordings, ShownTurn } from "../../../read/recordings.js";
 import { mapTexts, stripControls } from "../../../util/controls.js";
 import { UsageError } from "../../../util/errors.js";
 import { firstOf } from "../../../util/lists.js";
-import { shareOfCommit, shareOfLines, silencesOf } from "../../blame-text.js";
+import { reasonsOf, shareOfCommit, shareOfLines, silencesOf } from "../../blame-text.js";
 import { type ScopeOptions, scopeOf, wholeNumber, withExamples, withScope } from "../options.js";
 import { diffText, spaced, turnDigest, turnHeading } from "../render.js";
 import { color, columns, fit, hint, print, printEach } from "../terminal.js";
@@ -40,14 +40,13 @@ const REQUEST_SHARE = 0.2;
 const editsText = (turn: ShownTurn): string[] => turn.edits?.map((edit) => diffText(edit, turn.project, "    ")) ?? [];
 
 function authorText(author: Author, share: string): string {
-  const row = (label: string, text: string | undefined): string[] =>
-    text ? [`  ${color.dim(label.padEnd(10))}${fit(text, LINES_OF_TEXT * (columns - 12))}`] : [];
+  const row = ([label, text]: [string, string]): string =>
+    `  ${color.dim(label.padEnd(10))}${fit(text, LINES_OF_TEXT * (columns - 12))}`;
   return [
     turnHeading(author, false),
     color.bold(`  > ${fit(author.request || NO_REQUEST, LINES_OF_TEXT * (columns - 4))}`),
     ...author.followups.map((text) => `  > ${fit(text, columns - 4)}`),
-    ...row("agreed to", author.agreed_to?.subject),
-    ...row("reason", author.reason),
+    ...reasonsOf(author).map(row),
     `  ${color.dim(fit(stripControls(share), LINES_OF_TEXT * (columns - 2)))}`,
     ...editsText(author),
   ].join("\n");

@@ -13,7 +13,7 @@ import type { Recordings, ShownTurn } from "../../../read/recordings.js";
 import { UsageError } from "../../../util/errors.js";
 import { paragraphs, quoted } from "../../../util/markdown.js";
 import { clip } from "../../../util/text.js";
-import { shareOfCommit, shareOfLines, silencesOf } from "../../blame-text.js";
+import { reasonsOf, shareOfCommit, shareOfLines, silencesOf } from "../../blame-text.js";
 import { diffBlock } from "../../markdown.js";
 import { asResult, pageOf, turnLine } from "../answers.js";
 import type { ToolContext } from "../context.js";
@@ -30,15 +30,13 @@ interface Question {
 const editBlocks = (turn: ShownTurn): string[] => turn.edits?.map((edit) => diffBlock(edit, turn.project)) ?? [];
 
 function authorBlock(author: Author, share: string, scope: Scope): string {
-  const labelled = (label: string, text: string | undefined): string | undefined =>
-    text && `**${label}**\n\n${quoted(clip(text, QUOTED_CHARACTERS))}`;
+  const labelled = (label: string, text: string): string => `**${label}**\n\n${quoted(clip(text, QUOTED_CHARACTERS))}`;
   return paragraphs(
     turnLine(author, scope),
     `It ${share}.`,
-    labelled("Request", author.request || NO_REQUEST),
-    ...author.followups.map((text) => labelled("Follow-up", text)),
-    labelled("Which agreed to", author.agreed_to?.subject),
-    labelled("The agent's reason", author.reason),
+    labelled("request", author.request || NO_REQUEST),
+    ...author.followups.map((text) => labelled("follow-up", text)),
+    ...reasonsOf(author).map(([label, text]) => labelled(label, text)),
     ...editBlocks(author),
   );
 }
