@@ -1,4 +1,5 @@
 // What the command line and the MCP server both say about a search.
+import type { RawTurn } from "../model/turn.js";
 import { shortPath } from "../platform/paths.js";
 import { shortTurnId } from "../read/ids.js";
 import type { Failure } from "../search/failure.js";
@@ -6,6 +7,9 @@ import { clip, counted, oneLine } from "../util/text.js";
 
 const STEPS_SHOWN = 4;
 const COMMAND_CHARACTERS = 200;
+
+/** What a hit in words says nothing of. */
+export const UNSHOWN_LISTS: Partial<RawTurn> = { followups: [], commands: [], files: [], files_read: [] };
 
 /** The failing command, its error, what was done next, and the command that passed: each a label and a text. */
 export function failureRows(failure: Failure, project: string | null): [label: string, text: string][] {

@@ -13,9 +13,11 @@ import { type Snippet, snippetOf, termsIn } from "./snippet.js";
 /** A command that passes later than this says little about the failure. */
 const TURNS_FOLLOWED = 10;
 /** What stands before a command without changing what it checks. */
-const PREAMBLE = /^(?:(?:cd \S+ &&|env|sudo|\w+=(?:"[^"]*"|'[^']*'|\S*)) )+/;
+const PREAMBLE =
+  /^(?:(?:cd \S+ &&|env|sudo|time|timeout \d+\w?|npx|\w+ (?:exec|run) --|(?:uv|poetry) run|bundle exec|\w+=(?:"[^"]*"|'[^']*'|\S*)) )+/;
 /** After one of these, the exit code is another command's. */
 const HIDES_FAILURE = /[|;\n]|&\s*$/;
+const QUOTED = /"[^"]*"|'[^']*'/g;
 const ONLY_LOOKS =
   /^(?:cat|echo|find|grep|head|ls|nl|pwd|rg|sed -n|tail|wc|which|git (?:diff|grep|log|show|status))\b(?![^|]*>)/;
 
@@ -30,7 +32,7 @@ export interface Failure extends Snippet {
 export interface Pass {
   fingerprint: string;
   command: string;
-  /** False where only a command that begins alike passed, such as the same tests with another option. */
+  /** False where the same task passed only with other options or files. */
   is_same_command: boolean;
   /** What was changed and run between the failure and the pass. */
   files: string[];
@@ -86,17 +88,21 @@ function coreOf(command: string): string {
   return oneLine(command.replaceAll("2>&1", "")).replace(PREAMBLE, "");
 }
 
-/** The first pass of the same command, or else of one with the same first two words. */
+/** What a command does, without its options and files: "go test", "npm run lint", "python -m pytest". */
+function taskOf(core: string): string {
+  return /^\S+(?: -\S+)*(?: \S+)?(?: [a-z][\w:-]*(?!\S))*/.exec(core)?.[0] ?? core;
+}
+
+/** The first pass of the same command, or else of one with the same task. */
 function passAmong(failedCommand: string, steps: Iterable<Step>): Pass | undefined {
-  const opening = (core: string): string => core.split(" ", 2).join(" ");
   const failed = coreOf(failedCommand);
   const [files, commands]: [string[], string[]] = [[], []];
   let similar: Pass | undefined;
   for (const { fingerprint, use } of steps) {
     const command = use.result?.outcome === "ok" ? commandOf(use) : "";
-    const chain = HIDES_FAILURE.test(command) ? [] : command.split("&&").map(coreOf);
+    const chain = HIDES_FAILURE.test(command.replace(QUOTED, "")) ? [] : command.split("&&").map(coreOf);
     const is_same_command = coreOf(command) === failed || chain.includes(failed);
-    if (is_same_command || (!similar && chain.some((core) => opening(core) === opening(failed)))) {
+    if (is_same_command || (!similar && chain.some((core) => taskOf(core) === taskOf(failed)))) {
       similar = { fingerprint, command, is_same_command, files: distinct(files), commands: distinct(commands) };
       if (is_same_command) break;
     }

@@ -1,5 +1,6 @@
 // Search over recorded turns: one hit for each session, or in one session a hit for each turn.
 import type { Scope } from "../model/scope.js";
+import type { RawTurn } from "../model/turn.js";
 import type { Recordings } from "../read/recordings.js";
 import { prepareForSearch } from "../store/search-index.js";
 import { type Narrowing, narrowedDocs } from "./narrowing.js";
@@ -18,6 +19,8 @@ export interface TurnSearch {
   isAgentAsking?: boolean;
   offset: number;
   limit: number;
+  /** Empty values for the fields of a turn that the caller does not show. Masking those is much of a search's time. */
+  unshown?: Partial<RawTurn>;
   /** For the scorer. */
   weights?: Weights;
 }
@@ -40,12 +43,12 @@ export function searchTranscripts(recordings: Recordings, question: Question, se
     const narrowed = narrowedDocs(recordings, narrowing);
     const sessions = among(({ id }) => !running.has(id) && (narrowed?.has(id) ?? true));
     const leftOut = narrowed ? among(({ id }) => !running.has(id) && !narrowed.has(id)) : [];
-    const words = { pattern: termPattern(terms), count: terms.length };
+    const quoting = { pattern: termPattern(terms), count: terms.length, unshown: search.unshown ?? {} };
     const onPage = <Item>(items: Item[]): Item[] => items.slice(offset, offset + limit);
     const turns = narrowing.session && sessions.flatMap(matchesOf);
     const hits = turns
-      ? onPage(turns).flatMap((it, place) => hitOf(recordings, [it], it.score, place, words))
-      : onPage(sessions).flatMap((it, place) => hitOf(recordings, matchesOf(it), it.score, place, words));
+      ? onPage(turns).flatMap((it, place) => hitOf(recordings, [it], it.score, place, quoting))
+      : onPage(sessions).flatMap((it, place) => hitOf(recordings, matchesOf(it), it.score, place, quoting));
     return { hits, total: (turns ?? sessions).length, narrowedOut: leftOut.flatMap(matchesOf).length };
   });
 }

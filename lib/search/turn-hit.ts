@@ -35,14 +35,23 @@ export interface TurnHit extends Turn, Quote {
   failure?: Failure;
 }
 
-/** A query's terms: a pattern with a group for each, and how many they are. */
-export interface Terms {
+export interface Quoting {
+  /** It has a group for each of the query's terms. */
   pattern: RegExp;
+  /** How many those are. */
   count: number;
+  /** The fields of a turn that the caller does not show. */
+  unshown: Partial<RawTurn>;
 }
 
 /** `matches` are a session's turns, best first. `place` is the hit's on its page, from 0. */
-export function hitOf(recordings: Recordings, matches: Match[], score: number, place: number, terms: Terms): TurnHit[] {
+export function hitOf(
+  recordings: Recordings,
+  matches: Match[],
+  score: number,
+  place: number,
+  quoting: Quoting,
+): TurnHit[] {
   const { db } = recordings;
   const [best, second] = matches;
   const turn = best && turnByDoc(db, best.doc.id);
@@ -51,12 +60,12 @@ export function hitOf(recordings: Recordings, matches: Match[], score: number, p
   // Work that is listed by its date has no score, and no match to show.
   const { failure, ...snippet } =
     best.score > 0
-      ? matchIn(recordings, turn, terms, isClosely)
-      : { failure: undefined, ...snippetOf([turn.response || turn.request], terms.pattern, withoutBold) };
+      ? matchIn(recordings, turn, quoting, isClosely)
+      : { failure: undefined, ...snippetOf([turn.response || turn.request], quoting.pattern, withoutBold) };
   const { title } = describeSession(db, recordings.rowOf(turn), "unknown");
   const rounded = Number(score.toFixed(3));
   const hit: TurnHit = {
-    ...recordings.present(turn),
+    ...recordings.present({ ...turn, ...quoting.unshown }),
     source: "transcripts",
     score: rounded,
     title,
@@ -65,7 +74,7 @@ export function hitOf(recordings: Recordings, matches: Match[], score: number, p
   };
   const other = isClosely && second && second.score > best.score * SECOND_TURN_SHARE && turnByDoc(db, second.doc.id);
   if (!other) return [hit];
-  const { failure: otherFailure, ...otherSnippet } = matchIn(recordings, other, terms, true);
+  const { failure: otherFailure, ...otherSnippet } = matchIn(recordings, other, quoting, true);
   const also = { fingerprint: other.fingerprint, started_at: other.started_at, ...otherSnippet };
   return [{ ...hit, also, failure: failure ?? otherFailure }];
 }
@@ -74,7 +83,7 @@ export function hitOf(recordings: Recordings, matches: Match[], score: number, p
 function matchIn(
   recordings: Recordings,
   turn: RawTurn,
-  { pattern, count }: Terms,
+  { pattern, count }: Quoting,
   looksForFailure: boolean,
 ): Quote & { failure?: Failure } {
   const [typed, inReply] = [[turn.request, ...turn.followups], termsIn(turn.response, pattern)];

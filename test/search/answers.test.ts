@@ -72,11 +72,13 @@ describe("an error message", () => {
 
   test.each([
     ["only another command passed", "git status", "no pass of this command is recorded"],
+    ["the same wrapper ran something else", "mise exec -- gofmt -w .", "no pass of this command is recorded"],
+    ["the command passed without its wrapper", "CGO=0 go test ./...", "passed   CGO=0 go test ./...\n"],
     ["a pipe hides the exit code", "go test ./... | tail", "no pass of this command is recorded"],
     ["the command passed with other arguments", "go test ./cart", "go test ./cart (a similar command)"],
   ])("claims no more than the record shows where %s", (_, later, said) => {
     const home = new Home();
-    run(run(new Transcript(home).user("test"), "go test ./...", ERROR), later).say("Done.");
+    run(run(new Transcript(home).user("test"), "mise exec -- go test ./...", ERROR), later).say("Done.");
     expect(home.capture().run("lookup", "-t", ERROR)).toContain(said);
   });
 

@@ -17,7 +17,7 @@ import { UsageError } from "../../../util/errors.js";
 import { firstOf } from "../../../util/lists.js";
 import { localTime } from "../../../util/local-time.js";
 import { counted, oneLine } from "../../../util/text.js";
-import { failureRows, narrowedOutNote } from "../../lookup-text.js";
+import { failureRows, narrowedOutNote, UNSHOWN_LISTS } from "../../lookup-text.js";
 import { type ScopeOptions, scopeOf, wholeNumber, withExamples, withScope } from "../options.js";
 import { highlighted, spaced } from "../render.js";
 import { block, color, columns, fit, hint, printEach } from "../terminal.js";
@@ -96,7 +96,8 @@ async function runLookup(opener: Opener, words: string[], flags: LookupFlags): P
     file: file === undefined ? undefined : { written: file, from: process.cwd() },
   };
   const request = { query: words.join(" "), sources, scope, narrowing, limit, offset: (page - 1) * limit, note: hint };
-  const { hits, more, narrowedOut } = await lookup(request, openStore);
+  const unshown = flags.json ? {} : { ...UNSHOWN_LISTS, response: "" };
+  const { hits, more, narrowedOut } = await lookup({ ...request, unshown }, openStore);
 
   const render = (hit: Hit, index: number): string => {
     if (hit.source === "memory") return memoryText(hit);

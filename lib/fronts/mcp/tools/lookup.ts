@@ -9,7 +9,7 @@ import { stripControls } from "../../../util/controls.js";
 import { UsageError } from "../../../util/errors.js";
 import { codeSpan, paragraphs, quoted } from "../../../util/markdown.js";
 import { clip, grouped, oneLine } from "../../../util/text.js";
-import { failureRows, narrowedOutNote } from "../../lookup-text.js";
+import { failureRows, narrowedOutNote, UNSHOWN_LISTS } from "../../lookup-text.js";
 import { asResult, inScope, nextPage, PAGE_TOKENS, turnLine } from "../answers.js";
 import type { ToolContext } from "../context.js";
 
@@ -49,7 +49,10 @@ async function lookupAnswer(
   const notes: string[] = [];
   const note = (sentence: string): void => void notes.push(sentence);
   const paging = { offset: (page - 1) * limit, limit };
-  const { hits, more, narrowedOut } = await lookup({ ...request, ...paging, note, isAgentAsking: true }, store);
+  const { hits, more, narrowedOut } = await lookup(
+    { ...request, ...paging, note, isAgentAsking: true, unshown: UNSHOWN_LISTS },
+    store,
+  );
   const leftOut = paragraphs(
     narrowedOutNote(narrowedOut, filters),
     clip(stripControls(notes.join("\n")), NOTES_CHARACTERS),
