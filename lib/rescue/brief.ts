@@ -38,6 +38,7 @@ const RESULTS = {
 };
 const EDIT_RESULTS = { ...RESULTS, ok: "done", unknown: "result not recorded" };
 const NAMED_FILES = 3;
+const UNTITLED_COMMITS = 10;
 
 export function briefOf(raw: Handoff): string {
   const handoff = mapTexts(raw, stripControls);
@@ -303,8 +304,11 @@ class Brief {
 
   private deliveries(): string {
     const { commits, uncertain_commit: uncertain, pull_requests, branch } = this.handoff;
+    const [latest, titled] = [commits.toReversed(), this.count(5)];
+    const hashes = latest.slice(titled, titled + UNTITLED_COMMITS).map(({ hash }) => codeSpan(hash));
+    const earlier = `earlier: ${hashes.join(", ")}${latest.length > titled + UNTITLED_COMMITS ? ", …" : ""}`;
     return [
-      bullets(commits.toReversed(), this.count(5), (commit) => commitLine(commit, branch), "earlier"),
+      bullets(latest, titled, (commit) => commitLine(commit, branch), earlier),
       uncertain && `- Printed by a later command, perhaps for another repository: ${commitLine(uncertain, branch)}`,
       bullets(pull_requests.toReversed(), this.count(3), (url) => gist(url, 200), "earlier"),
     ]
@@ -313,7 +317,9 @@ class Brief {
   }
 
   private files(): string {
-    const { files, uncommitted } = this.handoff;
+    const { session, worktree, uncommitted } = this.handoff;
+    const isOutside = (file: string): number => Number(!isWithin(worktree ?? session.project ?? "", file));
+    const files = this.handoff.files.toSorted((a, b) => isOutside(a) - isOutside(b));
     const list = (some: string[], most: number): string => bullets(some, this.count(most), (file) => this.path(file));
     if (!uncommitted) return section("Files changed", list(files, 8));
     const others = files.filter((file) => !uncommitted.includes(file));

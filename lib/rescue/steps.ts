@@ -76,7 +76,11 @@ function tellingLine(use: ToolUse, output: string): string {
     .filter((line) => /\w\w/.test(line) && !HARNESS_REMARK.test(line));
   const hasGoneWrong = use.result?.outcome === "failed" || use.result?.outcome === "refused";
   if (!isCommand(use)) return (hasGoneWrong && lines[0]) || "";
-  if (checksIn(use).length > 0) return lines.findLast(isComplaint) ?? lines.findLast((line) => PRAISE.test(line)) ?? "";
+  const hasSurelyPassed = use.result?.outcome === "ok" && !/[|;\n]/.test(commandsOf(use).join("\n"));
+  if (checksIn(use).length > 0)
+    return (
+      (hasSurelyPassed ? undefined : lines.findLast(isComplaint)) ?? lines.findLast((line) => PRAISE.test(line)) ?? ""
+    );
   if (hasGoneWrong) return lines.findLast(isComplaint) ?? lines.at(-1) ?? "";
   return (lines.length <= 2 && use.result?.outcome !== "running" && lines.at(-1)) || "";
 }

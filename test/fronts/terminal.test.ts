@@ -160,3 +160,13 @@ test("stats adds up turns, tokens, tools and files", () => {
     },
   ]);
 });
+
+test.runIf(hasScript)("what is longer than the screen goes to the pager, or to the screen where there is none", () => {
+  const home = new Home();
+  const [long, short] = [new Transcript(home).turn("one", "line\n".repeat(90)), new Transcript(home).turn("two")];
+  home.capture();
+  const shown = ({ id }, PAGER) => inTerminal(home, `show ${id}`, { env: { PAGER } });
+  expect(shown(long, "sed s/^/paged:/")).toContain("paged:");
+  expect(shown(short, "sed s/^/paged:/")).not.toContain("paged:");
+  expect(shown(long, "no-such-pager").match(/line/g).length).toBeGreaterThanOrEqual(90);
+});

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { git, repository } from "../capture/git.js";
 import { parseLines } from "../support/files.js";
 import { Home } from "../support/home.js";
-import { addingPatch, Rollout, scriptOutput } from "../support/rollout.js";
+import { addingPatch, Rollout, running, scriptOutput } from "../support/rollout.js";
 import { scenario } from "../support/scenarios.js";
 import { daysAgo, Transcript } from "../support/transcript.js";
 
@@ -322,4 +322,26 @@ test("a project that is gone is rescued, though its session ran in a folder belo
   const session = new Transcript(home, { cwd: home.path("shop/api") }).turn("one");
   expect(home.capture().json("rescue", "--project", home.path("shop"))).toMatchObject([{ session_id: session.id }]);
   expect(home.json("rescue", "--project", home.dir)).toEqual([]);
+});
+
+test("commits that have no room are still named, and the project's files come before others", () => {
+  const brief = briefOf((session, home) => {
+    session.user("go").edit(home.path("a.js"), "", "x").edit("/elsewhere/plan.md", "", "x");
+    for (let n = 10; n < 30; n++) run(session, "git commit -am x", `[main abcde${n}] Step ${n}`);
+  });
+  expect(brief).toMatch(/- and 5 earlier: `abcde14`, `abcde13`, `abcde12`, `abcde11`, `abcde10`\n/);
+  expect(brief).toContain("- `a.js`\n- `/elsewhere/plan.md`");
+});
+
+test("a test that surely passed is not shown with an error that it logged", () => {
+  const brief = briefOf((session) => run(session.user("go"), "go test -v ./... 2>&1", "condensation failed\nok  shop"));
+  expect(brief).toContain("exit 0, with `ok shop`");
+});
+
+test("a cut-off wait names what it waits for", () => {
+  const home = new Home();
+  new Rollout(home).ask("go").tool("exec_command", { cmd: "make" }, running(7)).tool("write_stdin", { session_id: 7 });
+  expect(home.capture().run("rescue", "-a")).toMatch(
+    /- write_stdin `process 7`[\s\S]*`make`: went on in the background/,
+  );
 });

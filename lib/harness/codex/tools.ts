@@ -74,14 +74,14 @@ export class CodexTools {
         ? operationsInPatch(asText(call.input) || asText(input.input), runsIn)
         : operationsInCommand(command.replace(/^(apply_?patch) (?=\*)/, "$1\n"), runsIn);
     const isPatch = operations.length > 0;
-    const ran = command ? { target: command, commands: [command] } : {};
+    const waitsFor = { write_stdin: processHandle(input.session_id), wait: scriptHandle(input.cell_id) }[tool];
+    const ran = command ? { target: command, commands: [command] } : { target: call.target || (waitsFor ?? "") };
     this.writer.call(
       { ...call, ...(isPatch ? { operations, target: pathsOf(operations) } : ran) },
       this.state.cwd,
       runsIn,
     );
     if (tool === "update_plan") this.writer.emit(todoList(input.plan, "step"));
-    const waitsFor = { write_stdin: processHandle(input.session_id), wait: scriptHandle(input.cell_id) }[tool];
     this.expect({ id, waitsFor, isPatch, questions: tool === "request_user_input" ? input.questions : undefined });
   }
 
