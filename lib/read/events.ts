@@ -60,8 +60,16 @@ export class EventReader {
 /** A call with its result, and when each was logged. */
 export type TimedToolUse = ToolUse & { call: Call; at: string | null; ended_at: string | null };
 
+/** One run is often asked about for many files. */
+const pairedUses = new WeakMap<Run, readonly TimedToolUse[]>();
+
 /** A run's calls in order, each with its result. */
 export function toolUsesOf(run: Run): TimedToolUse[] {
+  if (!pairedUses.has(run)) pairedUses.set(run, pairUses(run));
+  return [...(pairedUses.get(run) ?? [])];
+}
+
+function pairUses(run: Run): TimedToolUse[] {
   const uses: ToolUses = {};
   const times = new Map<string, string | null>();
   for (const { event, at } of run.events()) {

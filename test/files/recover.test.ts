@@ -143,6 +143,23 @@ describe("the content", () => {
     expect(shop.recovered("a.txt")).toMatchObject({ text: "new\n", state: "lost", request: "Change it" });
   });
 
+  test("a file that a script cut short is lost, even after the harness has backed up the remains", () => {
+    const shop = new Workshop({});
+    shop.claude.user("Write");
+    shop.write("a.txt", numbered(9));
+    shop.shell("python3 mend.py a.txt");
+    shop.put("a.txt", "li");
+    shop.backUp("a.txt");
+    expect(shop.preview()).toMatchObject({ "a.txt": { state: "lost" } });
+    expect(shop.recovered("a.txt").text).toBe(numbered(9));
+  });
+
+  test("a file that one command removes and writes again is not deleted", () => {
+    const shop = new Workshop({});
+    shop.codex("Write", "rm a.txt; cat > a.txt <<EOF\nnew\nEOF");
+    expect(shop.preview()).toMatchObject({ "a.txt": { state: "lost", certainty: "exact" } });
+  });
+
   test("what the agent deleted, moved or reset away comes back from what it had read", () => {
     const shop = new Workshop({ "tracked.txt": "old\n" });
     const files = { "gone.txt": "mine\n", "from.txt": "moved\n", "tracked.txt": "my work\n" };

@@ -1,4 +1,6 @@
 // The versions of files that a repository's commits hold.
+import fs from "node:fs";
+import path from "node:path";
 import { git } from "../../platform/git.js";
 import { withLf } from "./text.js";
 
@@ -22,11 +24,13 @@ export class Commits {
   /** `names` are paths from the root of the checkout. With none, all files are read. */
   constructor(checkout: string, since: string, names: string[] = []) {
     this.checkout = checkout;
-    const tree = git(checkout, ["--literal-pathspecs", "ls-tree", "-rz", "HEAD", "--", ...names]);
+    const tree = !fs.existsSync(path.join(checkout, ".git"))
+      ? undefined
+      : git(checkout, ["--literal-pathspecs", "ls-tree", "-rz", "HEAD", "--", ...names]);
     if (tree === undefined) return;
     for (const [, blob = "", name = ""] of tree.matchAll(/\d+ blob (\w+)\t([^\0]+)\0/g)) this.atHead.set(name, blob);
     const format = ["--format=%x01%ct %S", "--raw", "-c", "-z", "--no-abbrev", "--no-renames", "--no-show-signature"];
-    const log = (...revisions: string[]): string =>
+    const log = (...revisions: string[]): string | undefined =>
       git(checkout, [
         "--literal-pathspecs",
         "log",
@@ -36,9 +40,12 @@ export class Commits {
         ...revisions,
         "--",
         ...names,
-      ]) ?? "";
+      ]);
+    const own = log("HEAD");
+    // Where git does not say, what is committed must not pass for older than the recorded work.
+    const unlogged = own === undefined ? new Date().toISOString() : "";
     const earliest = new Map<string, Committed>();
-    for (const commit of `${log("HEAD")}${log("--branches", "--remotes", "^HEAD")}`.split("\x01").slice(1)) {
+    for (const commit of `${own ?? ""}${log("--branches", "--remotes", "^HEAD") ?? ""}`.split("\x01").slice(1)) {
       const [, seconds, source = ""] = /^(\d+) ([^\0\n]*)/.exec(commit) ?? [];
       const [at, branch] = [new Date(Number(seconds) * 1000).toISOString(), source === "HEAD" ? "" : source];
       for (const [, ids = "", name = ""] of commit.matchAll(RAW_ENTRY)) {
@@ -48,7 +55,7 @@ export class Commits {
       }
     }
     for (const [name, version] of earliest) if (version.blob) this.add(name, version);
-    for (const [name, blob] of this.atHead) if (!earliest.has(name)) this.add(name, { blob, at: "", branch: "" });
+    for (const [name, blob] of this.atHead) if (!earliest.has(name)) this.add(name, { blob, at: unlogged, branch: "" });
   }
 
   private add(name: string, version: Committed): void {

@@ -17,6 +17,7 @@ export function notesOn(version: FileVersion, checkout: string, hide: (text: str
     bytes && failed > 0 && `${counted(failed, "recorded change")} could not be applied.`,
     bytes && failed === 0 && misfits > 0 && "The file also changed in ways that are not recorded.",
     commands[0] && `A later shell command may have changed it${others}: ${shown(commands.at(-1) as string)}`,
+    version.hasAssumedLineEndings && "Its line endings are not recorded, so they are LF.",
     movedTo && `The agent moved it to ${hide(shortPath(movedTo, checkout))}.`,
     !movedTo && ending?.kind === "command" && `Afterwards the session ran: ${shown(ending.command)}`,
     !movedTo && ending?.kind === "whole" && ending.isChange && "This is what it held before the agent deleted it.",

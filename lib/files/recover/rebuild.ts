@@ -1,13 +1,12 @@
 // From a file's steps to its content, and to how sure that is.
 import { distinct } from "../../util/lists.js";
-
 import { holding } from "./commits.js";
 import type { Edit } from "./edits.js";
 import { contentAfter } from "./printed-diffs.js";
 import { type Base, best, type Replay, replay, replayOnSaved } from "./replay.js";
 import type { SavedVersions } from "./saved.js";
 import { isChange, type Step } from "./steps.js";
-import { plain, styledLike } from "./text.js";
+import { plain, styledLike, withoutSpace } from "./text.js";
 import { type Cut, EVER } from "./timeline.js";
 
 /**
@@ -32,6 +31,8 @@ export interface FileVersion {
   misfits: number;
   /** Shell commands that may have changed it in ways that `bytes` lack. */
   commands: string[];
+  /** The record shows it only with LF, and no version tells which line endings it had. */
+  hasAssumedLineEndings: boolean;
   /** What then deleted it, moved it, or threw its changes away. */
   ending?: Step;
   /** The turn that last wrote over other content. */
@@ -53,6 +54,11 @@ const isEnding = (step: Step): boolean =>
 /** Whether the agent deleted or moved this very file. */
 export function isDeliberate(ending: Step): boolean {
   return ending.kind === "command" ? ending.effect === "removes" : isChange(ending);
+}
+
+/** No formatter halves a file, but a script that goes wrong does. */
+export function isMostlyGone(now: string, before: string): boolean {
+  return withoutSpace(now).length < withoutSpace(before).length / 2;
 }
 
 export function versionFrom(gathered: KnownStep[], saved: SavedVersions, cut: Cut): FileVersion | undefined {
@@ -97,6 +103,7 @@ export function versionFrom(gathered: KnownStep[], saved: SavedVersions, cut: Cu
     failed,
     misfits,
     commands,
+    hasAssumedLineEndings: whole?.isShown === true && !saved.sample() && !all.some((it) => hasText(it) && !it.isShown),
     ending,
     overwrittenBy: overwritingTurn(steps),
     lastEdit: lastEdit?.edit,
@@ -152,8 +159,9 @@ function upToEnding(
   cut: Cut,
 ): { steps: KnownStep[]; ending?: Step } {
   const earlier = all.slice(0, Math.max(lastChange, 0)).flatMap((step) => (hasText(step) ? plain(step.text) : []));
+  const known = all.slice(0, lastChange + 1).findLast(hasText)?.text ?? "";
   const isUndone = (text: string): boolean =>
-    earlier.includes(plain(text)) || holding(saved.committed, text).length > 0;
+    isMostlyGone(text, known) || earlier.includes(plain(text)) || holding(saved.committed, text).length > 0;
   // Without a command to explain it, a part that reads differently later shows a person's changes, or another branch.
   const firstCommand = all.findIndex((step, index) => index > lastChange && step.kind === "command");
   const isExplained = (index: number): boolean => lastChange < 0 || (firstCommand >= 0 && index > firstCommand);

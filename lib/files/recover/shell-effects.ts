@@ -40,8 +40,16 @@ const IN_PLACE_FLAGS: [RegExp, RegExp][] = [
 ];
 const WRAPPERS = /^(?:sudo|env|time|command|npx|bunx|uvx|xargs)$/;
 /** A command that has none of these, nor the file's name, is not worth parsing. */
-const MAY_REACH_ANY_FILE =
-  /\b(?:rm|mv|reset|checkout|restore|clean|stash|apply|patch|diff|fix|tidy|black|isort|pre-commit|perl|format)\b|fmt|\s-(?:w|i|-write|-in-?place)\b/;
+const MAY_REACH_ANY_FILE = new RegExp(
+  [
+    /(?:^|[\n;&|(]|\b(?:do|then|git|xargs|sudo))\s*(?:rm|mv|patch|perl)\s/,
+    /\bgit\s(?:.*\s)?(?:reset|checkout|restore|clean|stash|apply|diff)\b/,
+    /fmt|[\s:](?:fix|format|tidy)(?![\w-])|\b(?:black|isort|pre-commit)\b/,
+    /\s-(?:[a-zA-Z]?[wi]|-write|-fix|-in-?place|-apply|-auto-?correct)\b/,
+  ]
+    .map((it) => it.source)
+    .join("|"),
+);
 
 /** Keeps each command's parse, since a project's files all ask about the same commands. */
 export class ShellEffects {
@@ -57,12 +65,18 @@ export class ShellEffects {
     const key = `${cwd}\0${script}`;
     const commands = this.parsed.get(key) ?? shellCommands(script, cwd).map(unwrapped);
     this.parsed.set(key, commands);
-    const isReplayed = (): boolean => shellWrites(script, cwd).some((it) => it.path === file);
-    const effects = commands.flatMap((command): ShellEffect | [] => {
-      const isWritten = command.redirects.some((it) => reach(command, it.file, it.written, file) === "named");
-      const isHereDocument = (command.input ?? command.pipedFrom?.input) && (isWritten || command.words[0] === "tee");
-      if (isHereDocument && isReplayed()) return [];
-      return isWritten ? { effect: "rewrites" } : (effectOf(command, target) ?? []);
+    const isRedirected = (command: ShellCommand): boolean =>
+      command.redirects.some((it) => reach(command, it.file, it.written, file) === "named");
+    const writes = commands.filter(
+      (it) =>
+        (it.input ?? it.pipedFrom?.input) && (isRedirected(it) || (it.words[0] === "tee" && effectOf(it, target))),
+    );
+    const replayed = writes.length > 0 ? shellWrites(script, cwd).filter((it) => it.path === file) : [];
+    // Here-documents are steps of their own, and one that writes the whole file ends whatever came before it.
+    const first = replayed[0]?.kind === "write" ? commands.indexOf(writes[0] as ShellCommand) : 0;
+    const effects = commands.slice(first).flatMap((command): ShellEffect | [] => {
+      if (replayed.length === writes.length && writes.includes(command)) return [];
+      return isRedirected(command) ? { effect: "rewrites" } : (effectOf(command, target) ?? []);
     });
     return commands.some(printsOtherVersions) ? effects.filter((it) => it.effect !== "prints") : effects;
   }

@@ -137,7 +137,7 @@ export class StepReader {
     return commands.flatMap((command) =>
       this.effects
         .on(target, command, start)
-        .map((it) => ({ ...it, kind: "command", command, at: started_at ?? "", turn })),
+        .map(({ effect, movedTo }) => ({ kind: "command", effect, movedTo, command, at: started_at ?? "", turn })),
     );
   }
 
@@ -155,7 +155,8 @@ export class StepReader {
         commandsOf(use).flatMap((command) =>
           this.effects.on(target, command, use.call.runsIn || cwd || undefined).map((it): Step => {
             const diff = it.effect === "prints" ? printedDiff(outputOf(use), name) : undefined;
-            return { ...it, kind: "command", command, diff, at: timeOf(use, started_at), turn };
+            const source = use.result?.outcome === "ok" ? it.source : undefined;
+            return { ...it, kind: "command", command, diff, source, at: timeOf(use, started_at), turn };
           }),
         ),
       );

@@ -9,12 +9,13 @@ import type { Place } from "../../platform/checkouts.js";
 import { isWithin } from "../../platform/files.js";
 import type { Recordings } from "../../read/recordings.js";
 import { allPaths, firstTurnTime } from "../../store/file-operations.js";
+import { turnByFingerprint } from "../../store/queries.js";
 import { distinct } from "../../util/lists.js";
-import { fileUses, positionOf } from "../history.js";
+import { positionOf } from "../history.js";
 import { type Committed, holding } from "./commits.js";
 import { showsEdit } from "./edits.js";
 import { notesOn } from "./notes.js";
-import { type Certainty, type FileVersion, isDeliberate } from "./rebuild.js";
+import { type Certainty, type FileVersion, isDeliberate, isMostlyGone } from "./rebuild.js";
 import { onDisk } from "./saved.js";
 import { encodingOf, plain } from "./text.js";
 import type { Moment } from "./timeline.js";
@@ -33,7 +34,7 @@ const STATES = ["lost", "earlier", "deleted", "changed", "committed", "same"] as
 export type State = (typeof STATES)[number];
 
 /** It is masked. */
-export interface Finding extends Pick<Turn, "fingerprint" | "harness" | "session_id" | "request"> {
+export interface Finding extends Pick<Turn, "fingerprint" | "harness" | "session_id" | "project" | "request"> {
   path: string;
   at: string;
   certainty: Certainty;
@@ -68,6 +69,7 @@ export function survey(recordings: Recordings, wanted: Wanted): Recoverable[] {
   const versions = new Versions(recordings, place.checkout);
 
   const found: Recoverable[] = [];
+  const requests = new Map<string, string>();
   for (const [file, version] of versionsWanted(recordings, versions, wanted)) {
     const [isNamed, disk, committed] = [paths.includes(file), onDisk(file), versions.committed(file)];
     const holdsLatest = (): boolean => {
@@ -79,22 +81,16 @@ export function survey(recordings: Recordings, wanted: Wanted): Recoverable[] {
     const isMissed = state === "earlier" || state === "lost" || (state === "deleted" && committed.length === 0);
     const isListed = isNamed || (state !== "same" && (isMissed || !version.isOnlySeen));
     const { fingerprint, at, certainty, commands, bytes } = version;
-    const turn = isListed && isInPeriod(at, scope) ? recordings.turn(fingerprint) : undefined;
+    const turn = isListed && isInPeriod(at, scope) ? turnByFingerprint(recordings.db, fingerprint) : undefined;
     if (!turn || (scope.harness ?? turn.harness) !== turn.harness) continue;
-    const { harness, session_id, request } = turn;
-    const [shownPath, later_commands] = [recordings.hide(file), recordings.hide(commands)];
-    const notes = notesOn(version, place.checkout, recordings.hide);
-    const finding = {
-      path: shownPath,
-      fingerprint,
-      at,
-      certainty,
-      state,
-      harness,
-      session_id,
-      request,
-      later_commands,
-      notes,
+    const { harness, session_id, project } = turn;
+    const request = requests.get(fingerprint) ?? recordings.hide(turn.request);
+    requests.set(fingerprint, request);
+    const finding: Finding = {
+      path: recordings.hide(file),
+      ...{ fingerprint, at, certainty, state, harness, session_id, project, request },
+      later_commands: recordings.hide(commands),
+      notes: notesOn(version, place.checkout, recordings.hide),
     };
     found.push({ finding, name: versions.nameOf(file), bytes, isNamed });
   }
@@ -107,7 +103,7 @@ function* versionsWanted(
   versions: Versions,
   { place, paths, moment }: Wanted,
 ): Generator<[string, FileVersion]> {
-  const isRecorded = (file: string): boolean => fileUses(recordings.db, file, {}, true).length > 0;
+  const isRecorded = (file: string): boolean => versions.isRecorded(file);
   const isWanted = (file: string): boolean => paths.length === 0 || paths.some((it) => isWithin(it, file));
   const named = paths.filter(isRecorded);
   const all = paths.length > 0 && named.length === paths.length ? [] : recordedFiles(recordings, place);
@@ -156,7 +152,8 @@ function stateOf(
   if ((ending && isDeliberate(ending)) || (!disk && isOnlySeen && ending?.kind !== "command")) return "deleted";
   const isEarlier = text !== undefined && version.earlier.some((it) => plain(it) === plain(text));
   const ofDisk = disk ? holding(committed, disk) : [];
-  const isOld = !text || isEarlier || ofDisk.some((it) => !since.includes(it));
+  const isWrecked = version.commands.length > 0 && isMostlyGone(text ?? "", String(bytes ?? ""));
+  const isOld = !text || isEarlier || isWrecked || ofDisk.some((it) => !since.includes(it));
   // People undo their own changes on purpose, so those count as lost only where a recorded command took them.
   const isTaken = !isOnlySeen || isPast || ending?.kind === "command";
   return isOld && isTaken && since.every((it) => ofDisk.includes(it)) ? "lost" : "changed";

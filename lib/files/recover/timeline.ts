@@ -7,15 +7,16 @@ import type { Recordings } from "../../read/recordings.js";
 import { turnsAfter } from "../../store/file-operations.js";
 import type { SessionRow } from "../../store/queries.js";
 import { distinct, groupBy } from "../../util/lists.js";
-import { type FileUse, fileUses } from "../history.js";
+import type { FileUse } from "../history.js";
 
 import type { SavedVersions } from "./saved.js";
 import { type Backup, isChange, type Step, type StepReader } from "./steps.js";
 
 /** Of the turns that read a file or ran commands on it after its last change, this many each are parsed. */
 const LATER_READS = 5;
-/** How many turns further back are read for line endings, or for edits that a commit left out. */
-const EXTRA_TURNS = 10;
+/** How many turns further back are read for edits that a commit left out, and for a file's line endings. */
+const TURNS_BEFORE_COMMIT = 10;
+const TURNS_FOR_LINE_ENDINGS = 2;
 /** Besides the session that last changed a file, the shell commands of this many later turns are checked. */
 const LATER_TURNS = 50;
 
@@ -32,11 +33,16 @@ export interface Moment {
 }
 
 /**
- * The turns that used a file, newest first, in one checkout: each worktree's copy has a history of its own. It is the
+ * Of `all` the uses of a file, those in one checkout: each worktree's copy has a history of its own. It is the
  * one that was changed last, of the asker's checkout and those that are gone.
  */
-export function usesInOneCheckout(recordings: Recordings, file: string, name: string, moment: Moment): FileUse[] {
-  const all = fileUses(recordings.db, file, {}, true);
+export function usesInOneCheckout(
+  recordings: Recordings,
+  all: FileUse[],
+  file: string,
+  name: string,
+  moment: Moment,
+): FileUse[] {
   const places = new Map<string, string>();
   const copies = groupBy(all, (use) => {
     const located = recordings.locator(use)(use.spelling);
@@ -117,7 +123,11 @@ export function gatherSteps(
     const committed = saved.likelyAt(changedAt ?? until, false)[0]?.at;
     const isPastCommit = committed !== undefined && endedBy <= committed;
     if (isPastCommit && (session === undefined || !sessions.has(session))) break;
-    if ((starts.length > 0 || isPastCommit) && ++extra > EXTRA_TURNS) break;
+    if (
+      (starts.length > 0 || isPastCommit) &&
+      ++extra > (starts.length > 0 ? TURNS_FOR_LINE_ENDINGS : TURNS_BEFORE_COMMIT)
+    )
+      break;
   }
   const commands = commandSteps(recordings, reader, wanted.slice(0, turns.length), until);
   return [...turns.reverse().flat(), ...commands].sort(byTime);

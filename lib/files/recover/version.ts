@@ -5,7 +5,7 @@ import { placeOf } from "../../platform/checkouts.js";
 import { isWithin } from "../../platform/files.js";
 import type { Recordings } from "../../read/recordings.js";
 import { turnByFingerprint } from "../../store/queries.js";
-import type { FileUse } from "../history.js";
+import { type FileUse, fileUses } from "../history.js";
 import { Commits, type Committed } from "./commits.js";
 import { type FileVersion, type KnownStep, versionFrom } from "./rebuild.js";
 import { SavedVersions } from "./saved.js";
@@ -27,6 +27,7 @@ export class Versions {
   private readonly checkout: string;
   private readonly reader: StepReader;
   private readonly commits = new Map<string, Commits>();
+  private readonly uses = new Map<string, FileUse[]>();
   private allCommits: Commits | undefined;
 
   constructor(recordings: Recordings, checkout: string) {
@@ -38,6 +39,16 @@ export class Versions {
   /** For many files, one reading of the whole repository is quicker. No recorded turn is older than `since`. */
   expectMany(since: string): void {
     this.allCommits = new Commits(this.checkout, since);
+  }
+
+  isRecorded(file: string): boolean {
+    return this.usesOf(file).length > 0;
+  }
+
+  private usesOf(file: string): FileUse[] {
+    const uses = this.uses.get(file) ?? fileUses(this.recordings.db, file, {}, true);
+    this.uses.set(file, uses);
+    return uses;
   }
 
   nameOf(file: string): string {
@@ -52,7 +63,7 @@ export class Versions {
 
   of(file: string, moment: Moment, moves = 0): FileVersion | undefined {
     const name = this.nameOf(file);
-    const uses = usesInOneCheckout(this.recordings, file, path.normalize(name), moment);
+    const uses = usesInOneCheckout(this.recordings, this.usesOf(file), file, path.normalize(name), moment);
     const oldest = uses.at(-1);
     if (!oldest || moves > MAX_MOVES) return undefined;
     const since = [oldest.started_at ?? "1970-01-02", moment.at ?? EVER].sort()[0] as string;
@@ -63,7 +74,8 @@ export class Versions {
     const saved = new SavedVersions(file, name, commits, branch);
     const rebuild = (cut: Cut): FileVersion | undefined => {
       const steps = gatherSteps(this.recordings, this.reader, uses, cut, saved);
-      const resolved = steps.map((step) => this.withArrival(step, uses, moves));
+      const last = steps.findLast((step) => "source" in step && step.source);
+      const resolved = steps.map((step) => (step === last ? this.withArrival(step, uses, moves) : step));
       const version = versionFrom(resolved, saved, cut);
       // A backup is in no turn, and a commit is in none either.
       const turn = uses.find((use) => (use.started_at ?? "") <= (version?.at ?? "")) ?? oldest;

@@ -1,7 +1,7 @@
 import { type MomentOptions, momentOf, pathInCheckout, whyNothing } from "../../../files/recover/request.js";
 import { type Recoverable, survey } from "../../../files/recover/survey.js";
 import { encodingOf, isBinary } from "../../../files/recover/text.js";
-import { placeOf } from "../../../platform/checkouts.js";
+import { type Place, placeOf } from "../../../platform/checkouts.js";
 import { shortPath } from "../../../platform/paths.js";
 import { shortTurnId } from "../../../read/ids.js";
 import type { Recordings } from "../../../read/recordings.js";
@@ -15,7 +15,11 @@ const REQUEST_CHARACTERS = 200;
 const HOW_TO_WRITE =
   'Nothing was written, and secrets are masked here. "session-recorder recover FILE --apply" puts the original bytes back, if the person wants that.';
 
-function describe({ finding, bytes, isNamed }: Recoverable, checkout: string, { hide }: Recordings): string {
+function describe(
+  { finding, bytes, isNamed }: Recoverable,
+  { checkout, project }: Place,
+  { hide }: Recordings,
+): string {
   const { state, certainty, fingerprint, at, request, notes } = finding;
   const facts = [
     codeSpan(shortPath(finding.path, checkout)),
@@ -26,7 +30,12 @@ function describe({ finding, bytes, isNamed }: Recoverable, checkout: string, { 
   ];
   const content =
     isNamed && bytes && (isBinary(bytes) ? "It is a binary file." : fenced(hide(bytes.toString(encodingOf(bytes)))));
-  return paragraphs(`## ${facts.join(" · ")}`, quoted(clip(oneLine(request), REQUEST_CHARACTERS)), ...notes, content);
+  return paragraphs(
+    `## ${facts.join(" · ")}`,
+    finding.project === project && quoted(clip(oneLine(request), REQUEST_CHARACTERS)),
+    ...notes,
+    content,
+  );
 }
 
 async function recoverAnswer(
@@ -39,7 +48,7 @@ async function recoverAnswer(
   const found = survey(recordings, { place, paths: [file], moment, scope: {} });
   if (found.length === 0) return whyNothing(file, { place, moment });
   async function* blocks(): AsyncGenerator<string> {
-    for (const it of found) yield describe(it, place.checkout, recordings);
+    for (const it of found) yield describe(it, place, recordings);
   }
   return `${await pageOf(blocks(), input.page)}\n${HOW_TO_WRITE}`;
 }
