@@ -124,6 +124,17 @@ describe("narrowing and paging", () => {
     expect(requests(home, "retry", "--file", "cart.js", "--branch", "main")).toEqual([]);
   });
 
+  test("--file starts from --project, which need not exist any more", () => {
+    const home = new Home();
+    new Transcript(home, { cwd: "/gone" })
+      .user("retry")
+      .edit("/gone/src/a.js", "a", "b")
+      .say("Done.")
+      .turn("retry again");
+    for (const file of ["/gone/src/a.js", "src"])
+      expect(requests(home.capture(), "retry", "--project", "/gone", "--file", file)).toEqual(["retry"]);
+  });
+
   test("a page says how many hits follow, and the next page has them", () => {
     const { home } = history();
     const page = (number: string): string[] => requests(home, "-t", "retry", "-n", "1", "--page", number);

@@ -5,7 +5,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import type { Scope } from "../../../model/scope.js";
 import { NO_REQUEST } from "../../../model/turn.js";
 import type { Opener } from "../../../opener.js";
-import { shortPath } from "../../../platform/paths.js";
+import { expandPath, shortPath } from "../../../platform/paths.js";
 import { shortTurnId } from "../../../read/ids.js";
 import type { Recordings } from "../../../read/recordings.js";
 import { type GrepHit, grep } from "../../../search/grep.js";
@@ -93,7 +93,7 @@ async function runLookup(opener: Opener, words: string[], flags: LookupFlags): P
   const narrowing = {
     session: found?.session,
     branch,
-    file: file === undefined ? undefined : { written: file, from: process.cwd() },
+    file: file === undefined ? undefined : { written: file, from: flags.project && expandPath(flags.project) },
   };
   const request = { query: words.join(" "), sources, scope, narrowing, limit, offset: (page - 1) * limit, note: hint };
   const unshown = flags.json ? {} : { ...UNSHOWN_LISTS, response: "" };
