@@ -33,6 +33,14 @@ test("a commit names its writers, the main one first, and then the turn that mad
   expect(shop.attempt("blame", "--commit", "HEAD").stdout).toContain("wrote 5 of 9 changed lines: cart.js");
 });
 
+test("a turn that commits a person's work is not the writer of its lines", () => {
+  const shop = new Workshop().write("cart.js", HEADER + TAX);
+  commitByAgent(shop, "Add tax");
+  expect(shop.blame("--commit", "HEAD")).toMatchObject([{ request: "commit it", role: "committed" }]);
+  expect(shop.blame("cart.js:2")).toEqual([]);
+  expect(shop.attempt("blame", "cart.js:2").stderr).toMatch(/Turn \w{8} made the commit, but no recorded edit/);
+});
+
 test("a commit that only removes lines names the turn that removed them", () => {
   const shop = new Workshop();
   shop.append("add tax", TAX);

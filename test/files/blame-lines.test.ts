@@ -1,5 +1,7 @@
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { parseLines } from "../support/files.js";
 import { Rollout } from "../support/rollout.js";
 import { HEADER, SHIPPING, TAX, Workshop } from "./blame-support.js";
 
@@ -193,6 +195,36 @@ test("work in a checkout that was removed before it was recorded is found", () =
   expect(shop.writers("cart.js")).toEqual({ "add tax": TAX_LINES });
 });
 
+test("a long file that repeats itself is traced through a reformatting", () => {
+  const shop = new Workshop();
+  const content = Array.from({ length: 2000 }, (_, n) => TAX.replace("taxOf", `tax${n}`)).join("");
+  shop.overwrite("add many", "many.js", content);
+  shop.commit("Add many");
+  shop.write("many.js", content.replaceAll("  ", "\t")).commit("Tabs");
+  expect(shop.writers("many.js")["add many"]).toHaveLength(10_000);
+});
+
+test("it works from a subfolder of a worktree, through a link, in a shallow clone and before the first commit", () => {
+  const shop = withTax();
+  const requestsAt = (cwd, target) =>
+    parseLines(shop.home.capture().attempt(["blame", target, "--json"], { cwd }).stdout).map((turn) => turn.request);
+  shop.git("worktree", "add", "-q", "../tree");
+  shop.home.write("tree/docs/a.md", "");
+  fs.symlinkSync("../cart.js", shop.home.path("tree/docs/link.js"));
+  for (const target of ["../cart.js:3", "link.js:3:14"])
+    expect(requestsAt(shop.home.path("tree/docs"), target)).toEqual(["add tax"]);
+  shop.write(".git/shallow", `${shop.git("rev-parse", "HEAD")}\n`);
+  expect(shop.writers("cart.js")).toEqual({ "add tax": TAX_LINES });
+  shop.git("checkout", "-q", "--orphan", "fresh");
+  expect(shop.writers("cart.js")).toEqual({ "add tax": TAX_LINES });
+});
+
+test("a setting that names a missing list of revisions to ignore does not stop it", () => {
+  const shop = withTax();
+  shop.git("config", "blame.ignoreRevsFile", ".git-blame-ignore-revs");
+  expect(shop.writers("cart.js")).toEqual({ "add tax": TAX_LINES });
+});
+
 test("it says which silence it is", () => {
   const shop = new Workshop();
   const why = (...args) => {
@@ -214,11 +246,21 @@ test("it says which silence it is", () => {
   expect(why("notes.md:1")).toContain("No turn is recorded in the day before the commit");
 });
 
+test("a line from the time of a lost transcript says so", () => {
+  const shop = new Workshop().write("cart.js", HEADER + TAX);
+  const prompt = { display: "add tax", timestamp: shop.at, project: shop.dir, sessionId: randomUUID() };
+  shop.home.write(".claude/history.jsonl", `${JSON.stringify(prompt)}\n`);
+  shop.commit("Add tax");
+  expect(shop.attempt("blame", "cart.js:2").stderr).toContain("only the request is left");
+});
+
 test("without git the record still answers, and says so", () => {
   const shop = new Workshop({ hasGit: false });
   shop.append("add tax", TAX);
   expect(shop.writers("cart.js")).toEqual({ "add tax": TAX_LINES });
   expect(shop.attempt("blame", "cart.js:2").stderr).toContain("not in a git repository");
+  shop.write("src/deep.js", SHIPPING);
+  expect(shop.attempt("blame", "src/deep.js:1").stderr).toContain("No recorded turn had edited the file");
 });
 
 test.each([

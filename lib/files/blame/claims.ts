@@ -169,23 +169,22 @@ class Claims {
       if (!isOwn[line] || start === end || end <= matchedUpTo) continue;
       const isChanged = (place: number): boolean =>
         file.linesWithin(place, place + end - start).some((it) => changed.has(it));
-      const places = file.placesOf(lines.line(line), isFragment && start === 0).filter(isChanged);
+      const places = file.placesOf(lines, line, isFragment && start === 0).filter(isChanged);
       const matches = bestMatches(lines, line, file, places);
       yield* matches;
       if (matches[0]) matchedUpTo = matches[0].end - matches[0].shift;
     }
   }
 
-  /** Whether it is this change that brings in a passage: more of its lines are new here than were there before. */
+  /** Whether it is this change that brings in a passage: a good part of its lines is new here, and not most of them old. */
   private hasLanded({ lines, isOwn, isFragment = false }: Passage): boolean {
     const own = isOwn.flatMap((it, line) => (it && lines.line(line)) || []);
     const telling = own.filter((text) => text.length >= TELLING_CHARACTERS);
     const texts = new Set(telling.length > 0 ? telling : own);
     let [arrived, stayed] = [0, 0];
     for (const text of texts) {
-      const [now = 0, then = 0] = [this.file, this.other()].map((it) => it.placesOf(text, isFragment).length);
-      if (now > 0 && then === 0) arrived++;
-      if (then > 0) stayed++;
+      if (this.other().has(text, isFragment)) stayed++;
+      else if (this.file.has(text, isFragment)) arrived++;
     }
     return arrived > stayed / 2 && arrived >= LANDED_SHARE * texts.size;
   }

@@ -136,7 +136,8 @@ export function originsOf(
 ): Map<number, Origin> | undefined {
   const sorted = lines.toSorted((a, b) => a - b);
   const range = `-L${(sorted[0] ?? 0) + 1},${(sorted.at(-1) ?? 0) + 1}`;
-  const options = ["--line-porcelain", "--no-textconv", range];
+  // A list of revisions to ignore makes git guess at origins, and fail where the list is missing.
+  const options = ["--line-porcelain", "--no-textconv", "--no-ignore-revs-file", range];
   const output = ask(checkout, "blame", ...options, ...(revision ? [revision] : []), "--", path);
   if (output === undefined) return undefined;
   const origins = new Map<number, Origin>();

@@ -4,10 +4,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { relativeTo } from "../../model/project.js";
 import { isTurnIn, type Scope } from "../../model/scope.js";
-import { placeOf } from "../../platform/checkouts.js";
-import { realPath } from "../../platform/files.js";
+import { type Place, placeOf } from "../../platform/checkouts.js";
+import { isWithin, realPath } from "../../platform/files.js";
 import { shortPath } from "../../platform/paths.js";
 import type { Recordings } from "../../read/recordings.js";
+import { projectsRecorded } from "../../store/queries.js";
 import { UsageError } from "../../util/errors.js";
 import { groupBy } from "../../util/lists.js";
 import { counted } from "../../util/text.js";
@@ -62,7 +63,7 @@ export async function blameLines(
   if (to > texts.length)
     throw new UsageError(`${shortPath(file)} has ${counted(texts.length, "line")}, so there is no line ${to}.`);
   const real = realPath(file);
-  const place = placeOf(path.dirname(real));
+  const place = placeOfFile(recordings, real);
   const finder = new EditFinder(recordings, place);
   const wanted = Array.from({ length: to - from + 1 }, (_, index) => from - 1 + index);
   const { traces, hasGit } = traceLines(finder, relativeTo(place.checkout, real) ?? real, texts, wanted);
@@ -100,6 +101,15 @@ export async function blameLines(
     authors: await Promise.all(authors),
     hasGit,
   };
+}
+
+/** Outside a repository nothing on disk marks a project's root, so it is the nearest folder that sessions ran in. */
+function placeOfFile({ db }: Recordings, file: string): Place {
+  const place = placeOf(path.dirname(file));
+  if (fs.existsSync(path.join(place.checkout, ".git"))) return place;
+  const around = projectsRecorded(db).filter((project) => isWithin(project, file));
+  const [nearest] = around.sort((a, b) => b.length - a.length);
+  return nearest ? { project: nearest, checkout: nearest } : place;
 }
 
 function linesOnDisk(file: string): string[] {

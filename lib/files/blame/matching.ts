@@ -10,8 +10,9 @@ export const SHORT_MATCH = 30;
 export const LONG_MATCH = 100;
 /** Lines are looked up by this many characters from their start, which may run on into the next line. */
 const KEY_CHARACTERS = 10;
-/** A line that is this common says nothing, and trying each place would take quadratic time. */
+/** To try more places than this for each line would take quadratic time. */
 const MOST_PLACES = 200;
+const WIDEST_MARGIN = 640;
 
 /** Text without what formatters change: white space, quotes, commas, semicolons, and an arrow's lone parentheses. */
 export function bare(text: string): string {
@@ -54,10 +55,24 @@ export class BareText {
     return lines;
   }
 
-  /** The offsets at which `text` stands: from the start of a line on, or with `isAnywhere` also inside one. */
-  placesOf(text: string, isAnywhere: boolean): number[] {
-    const places = isAnywhere || text.length < KEY_CHARACTERS ? this.search(text) : this.lookUp(text);
+  /** Whether `text` stands anywhere, from the start of a line on, or with `isAnywhere` also inside one. */
+  has(text: string, isAnywhere: boolean): boolean {
+    return this.find(text, isAnywhere).length > 0;
+  }
+
+  /** The offsets at which a line of another text stands. A very common line is looked for with some text around it. */
+  placesOf(other: BareText, line: number, isAnywhere: boolean): number[] {
+    const [from, to] = other.extent(line);
+    let places = this.find(other.line(line), isAnywhere);
+    for (let margin = KEY_CHARACTERS; places.length > MOST_PLACES && margin <= WIDEST_MARGIN; margin *= 2) {
+      const start = Math.max(0, from - margin);
+      places = this.search(other.text.slice(start, to + margin)).map((place) => place + from - start);
+    }
     return places.length > MOST_PLACES ? [] : places;
+  }
+
+  private find(text: string, isAnywhere: boolean): number[] {
+    return isAnywhere || text.length < KEY_CHARACTERS ? this.search(text) : this.lookUp(text);
   }
 
   private lookUp(text: string): number[] {

@@ -4,7 +4,7 @@ import { distinct, groupBy } from "../../util/lists.js";
 import { type Claim, claimsOn, type FileChange } from "./claims.js";
 import type { EditFinder } from "./edits.js";
 import { changedFiles, isRepository, type Origin, originsOf, pathsIn, type Version } from "./git.js";
-import { BareText, bare, bestMatches, LONG_MATCH, SHORT_MATCH } from "./matching.js";
+import { BareText, bare, bestMatches, LONG_MATCH, type Match, SHORT_MATCH } from "./matching.js";
 
 /** A line is followed back through at most this many changes that only reformatted or moved it. */
 const MOST_STEPS = 8;
@@ -87,15 +87,26 @@ function stepBack(checkout: string, { before, after, commit, parent }: FileChang
   const stepInto = (source: Version, least: number): Step[] => {
     if (left.size === 0 || source.changed.size === 0) return [];
     const then = new BareText(source.lines);
+    let match: Match | undefined;
     const found = [...left].flatMap((step) => {
       const [start, end] = now.extent(step.origin.line);
       const removedAt = (place: number): number | undefined =>
         then.linesWithin(place, place + end - start).find((it) => source.changed.has(it));
-      const places = then.placesOf(now.line(step.origin.line), true).filter((it) => removedAt(it) !== undefined);
-      const [match] = bestMatches(now, step.origin.line, then, places);
-      if (!match || match.end - match.start < Math.min(least, now.text.length)) return [];
+      // A reformatted file is one long match, which is found once and not again for each line.
+      if (!match || start + match.shift < match.start || end + match.shift > match.end) {
+        const places = then.placesOf(now, step.origin.line, source === before);
+        [match] = bestMatches(
+          now,
+          step.origin.line,
+          then,
+          places.filter((it) => removedAt(it) !== undefined),
+        );
+      }
+      const isLongEnough = match && match.end - match.start >= Math.min(least, now.text.length);
+      const line = match && isLongEnough ? removedAt(start + match.shift) : undefined;
+      if (line === undefined) return [];
       left.delete(step);
-      return { trace: step.trace, line: removedAt(start + match.shift) ?? 0 };
+      return { trace: step.trace, line };
     });
     const lines = found.map(({ line }) => line);
     const origins = found.length > 0 ? originsOf(checkout, source.path, lines, revision) : undefined;
