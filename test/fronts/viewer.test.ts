@@ -105,7 +105,7 @@ describe.runIf(BROWSER)("in Chromium", () => {
     await open();
     await page.keyboard.press("/");
     await page.keyboard.type("documen");
-    await texts(".row mark").toEqual(["document"]);
+    await texts(".row mark").toEqual(["documented"]);
     await page.keyboard.press("ArrowDown");
     await page.keyboard.press("Enter");
     await texts(".turn:focus > .request").toEqual(["Raise the tax rate to 23% and document it"]);
