@@ -4,7 +4,7 @@ import { groupBy } from "../../util/lists.js";
 
 /**
  * How many characters in a row must agree for two texts to count as the same one: where much else speaks for that, and
- * where little does. docs/blame.md says how they were measured.
+ * where little does. docs/blame.md has the scores that they give.
  */
 export const SHORT_MATCH = 30;
 export const LONG_MATCH = 100;
