@@ -73,7 +73,7 @@ function entryOf(recordings: Recordings, raw: RawTurn[]): LogEntry {
 
 /** Only where the session has not gone on since. To-dos count if these turns touched them. */
 function openIn(recordings: Recordings, turns: [Turn, ...Turn[]]): LogEntry["open"] {
-  const [{ db }, last] = [recordings, turns.at(-1) as Turn];
+  const [{ db }, last] = [recordings, turns.at(-1) ?? turns[0]];
   const row = recordings.rowOf(last);
   if (last.ended_at !== row.ended_at || last.prompt_only) return [];
   const { open_todos, todos_changed } = recordings.hide(intentOf(db, row.id, threadOf(db, row.id), new Set()));

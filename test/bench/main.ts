@@ -121,6 +121,13 @@ function benchHooks({ home, harness, env, cli, peer, baseline, writer, longSessi
 function benchQueries({ cli, peer, baseline, questions, sessions, file, longSession }) {
   const session = (run) => sessions[run % sessions.length];
   const project = ["--project", longSession.cwd];
+  const starts = new Map(
+    parseLines(once(...cli("sessions", "-a", "--json", "--limit", "100000")).stdout).map((it) => [
+      it.session_id,
+      it.started_at,
+    ]),
+  );
+  const dayOf = ({ session_id }) => starts.get(session_id).slice(0, 10);
   if (peer) once(...peer("index"));
   const jobs = [
     ["a six-word question", (run) => ["lookup", "-t", "-a", questions[run]], (run) => questions[run].split(" ")],
@@ -130,6 +137,7 @@ function benchQueries({ cli, peer, baseline, questions, sessions, file, longSess
     ["sessions", () => ["sessions", ...project]],
     ["blame", () => ["blame", file], () => ["blame", file, "--all"]],
     ["rescue", (run) => ["rescue", "--project", session(run).cwd], (run) => ["handoff", session(run).session_id]],
+    ["log of a day", (run) => ["log", dayOf(session(run)), "--project", session(run).cwd]],
     ["show", (run) => ["show", session(run).session_id], (run) => ["show", session(run).session_id]],
     ["export as HTML", (run) => ["export", session(run).session_id, "--format", "html"]],
     ["stats", () => ["stats", "-a"], () => ["stats"]],
