@@ -17,9 +17,30 @@ const LONG_ADDRESS = /\bhttps?:\/\/([\w.-]+)\/\S{50,}[^\s,.)]/g;
 const QUESTION = /[?？؟]$/;
 const OFFER = /\b(?:if you (?:want|like|wish)|I can|let me know|next step|se quiser|posso)\b/i;
 const UNFINISHED = { complete: "", interrupted: "[interrupted]", error: "[error]", open: "[unfinished]" };
-/** Courtesies and announcements, which tell nothing about the work. */
-const FILLER =
-  /^(?:(?:perfect|great|good|excellent|done|all done|all set|sure|ok(?:ay)?|got it|claro|pronto|perfeito|好的)\W*$|(?:(?:that['’]?s|this is) an? )?(?:good|great|fair|excellent) (?:\w+ )?(?:question|point|catch|call|idea|observation)\b[^,:—–-]*$|you['’]?re (?:absolutely )?(?:right|correct)\W*$|(?:now )?i (?:now )?(?:have|understand|see) (?:a |the |all |enough|everything)[^:—–]*$|(?:now )?let me\b|here['’]?s? (?:is |are )?(?:a |the |my |what )?(?:\w+ ){0,3}(?:summary|did|done|changed|found|changes|results?|analysis|breakdown)\b[^.]{0,40}:?$|(?:summary|overview|changes(?: made)?|results?|resumo)(?: of [\w ]+)?:?$)/i;
+/**
+ * Courtesies and announcements, which tell nothing about the work, by the words that they can begin with. As one pattern
+ * they would take a hook 3 ms to compile.
+ */
+const FILLERS: [firstWords: string, pattern: RegExp][] = [
+  [
+    "perfect great good excellent done all sure ok okay got claro pronto perfeito 好的",
+    /^(?:\w+|all done|all set|got it|好的)\W*$/i,
+  ],
+  [
+    "that thats this good great fair excellent",
+    /^(?:(?:that['’]?s|this is) an? )?(?:good|great|fair|excellent) (?:\w+ )?(?:question|point|catch|call|idea|observation)\b[^,:—–-]*$/i,
+  ],
+  ["you youre", /^you['’]?re (?:absolutely )?(?:right|correct)\W*$/i],
+  [
+    "now i let",
+    /^(?:now )?(?:let me\b|i (?:now )?(?:have|understand|see) (?:a |the |all |enough|everything)[^:—–]*$)/i,
+  ],
+  [
+    "here heres",
+    /^here['’]?s? (?:is |are )?(?:a |the |my |what )?(?:\w+ ){0,3}(?:summary|did|done|changed|found|changes|results?|analysis|breakdown)\b[^.]{0,40}:?$/i,
+  ],
+  ["summary overview changes result results resumo", /^(?:\w+|changes made)(?: of [\w ]+)?:?$/i],
+];
 
 /** How an explanation comes to its point, which is mostly near its end. */
 const CONCLUSION =
@@ -28,6 +49,11 @@ const CONCLUSION =
 interface Sentence {
   text: string;
   kind: "prose" | "heading" | "item" | "row";
+}
+
+function isFiller(sentence: string): boolean {
+  const first = /^(?:\w+|好的)/.exec(sentence)?.[0].toLowerCase() ?? "";
+  return FILLERS.some(([words, pattern]) => words.split(" ").includes(first) && pattern.test(sentence));
 }
 
 function* sentencesOf(text: string): Generator<Sentence> {
@@ -69,7 +95,7 @@ export function gistOf(request: string, limit: number): string {
 /** How a response says that it came out: its sentences from the start, without courtesies, as far as they fit. */
 export function outcomeOf(response: string, limit: number, isFinal = true): string {
   const all = [...sentencesOf(response)];
-  const telling = all.filter(({ text }, index) => !FILLER.test(text) && !(index > 0 && QUESTION.test(text)));
+  const telling = all.filter(({ text }, index) => !isFiller(text) && !(index > 0 && QUESTION.test(text)));
   // Where the work was cut short, what the agent announced is what was left to do.
   const sentences = isFinal && telling.length > 0 ? telling : all;
   const point = sentences.findLast(

@@ -39,11 +39,12 @@ const RELATIVE: [RegExp, Unit, number][] = [
 const AGO = /\b(\d{1,4}) (\S+) (?:ago|atr[aá]s)\b|\bh[aá] (\d{1,4}) (\S+)/i;
 const MONTHS =
   "jan(?:uary|eiro)?|feb(?:ruary)?|fevereiro|mar(?:ch|[cç]o)?|apr(?:il)?|abril|may|maio|jun(?:e|ho)?|jul(?:y|ho)?|aug(?:ust)?|agosto|sept?(?:ember)?|setembro|oct(?:ober)?|outubro|nov(?:ember|embro)?|dec(?:ember)?|dezembro";
-/** chrono takes 15 ms to start, so only text that may hold a date goes to it. */
+/** chrono takes 200 ms to start, so only text that may hold a date goes to it. */
 const MAY_HOLD_A_DATE = new RegExp(
   `\\b(?:${MONTHS}|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\\w+-feira|s[aá]bado|domingo|\\d{4}-\\d\\d-\\d\\d)\\b`,
   "i",
 );
+const ISO_DAY = /(?<![\w./-])\d{4}-\d\d-\d\d(?![\w/-])/;
 const ISO_MONTH = /(?<![\w./-])20\d\d-(?:0[1-9]|1[0-2])(?![\w/-])/;
 const PORTUGUESE_MONTHS = [
   "janeiro",
@@ -86,6 +87,11 @@ function relativePeriod(text: string): Period | undefined {
   return ago && unit ? periodAround(dayjs().subtract(Number(ago[1] ?? ago[3]), unit), unit, ago[0], true) : undefined;
 }
 
+function isoDay(text: string): Period | undefined {
+  const day = ISO_DAY.exec(text)?.[0];
+  return day && dayjs(day).format("YYYY-MM-DD") === day ? periodAround(dayjs(day), "day", day, false) : undefined;
+}
+
 /** "maio de 2026" has no day, which chrono's Portuguese needs. */
 function portugueseMonth(text: string): Period | undefined {
   for (const [month, name] of PORTUGUESE_MONTHS.entries()) {
@@ -119,11 +125,11 @@ export async function periodIn(question: string): Promise<Period | undefined> {
   const isoMonth = ISO_MONTH.exec(question)?.[0];
   if (isoMonth && !relative) return periodAround(dayjs(isoMonth), "month", isoMonth, false);
   if (relative || !MAY_HOLD_A_DATE.test(question)) return relative;
-  const month = portugueseMonth(question);
-  const matches = month ? [] : await chronoMatches(question);
+  const named = isoDay(question) ?? portugueseMonth(question);
+  const matches = named ? [] : await chronoMatches(question);
   // A duration, as in "for two weeks", also comes back as a date.
   const match = matches.find(({ text }) => MAY_HOLD_A_DATE.test(text));
-  return match ? periodOfMatch(match) : month;
+  return match ? periodOfMatch(match) : named;
 }
 
 /** How far a time lies outside a period: 0 within it. A date without its year, as in "in May", is any year's. */
@@ -148,7 +154,7 @@ export async function parseBound(option: "--since" | "--until", written: string)
       `${option} "${text}" is ambiguous: day and month could be either way round. Write it like ${example}.`,
     );
   }
-  let period = relativePeriod(text) ?? portugueseMonth(text);
+  let period = relativePeriod(text) ?? isoDay(text) ?? portugueseMonth(text);
   if (/^\d{4}(?:-(?:0[1-9]|1[0-2]))?$/.test(text))
     period = periodAround(dayjs(text), text.length > 4 ? "month" : "year", text, false);
   if (period?.text !== text) {
