@@ -1,8 +1,9 @@
 import os from "node:os";
+import { getNodeValue, parseTree } from "jsonc-parser";
 import { readText } from "../platform/files.js";
 import { type FolderPattern, parseFolderPattern } from "../platform/folder-pattern.js";
 import { errorMessage } from "../util/errors.js";
-import { jsonc, parseSettings } from "../util/json-file.js";
+import { parseSettings } from "../util/json-file.js";
 import { inHome } from "./places.js";
 
 /** Keys that people and editors add to any JSON file. */
@@ -44,7 +45,6 @@ function settingsIn(file: string): [key: string, value: unknown][] {
   const text = readText(file);
   if (text === undefined) return [];
   parseSettings(file, text, { comments: true });
-  const { getNodeValue, parseTree } = jsonc();
   const properties = parseTree(text.trim(), [], { allowTrailingComma: true })?.children ?? [];
   return properties.map(({ children = [] }) => children.map(getNodeValue) as [string, unknown]);
 }

@@ -1,4 +1,5 @@
 // Reads, without running it, the JavaScript through which current models call every other tool.
+import jsTokens from "js-tokens";
 
 const IGNORED = ["WhiteSpace", "LineTerminatorSequence", "SingleLineComment", "MultiLineComment"];
 const ESCAPE = /\\(?:u\{([0-9a-f]{1,5})\}|u([0-9a-f]{4})|x([0-9a-f]{2})|(\r?\n|[\s\S]))/gi;
@@ -41,8 +42,6 @@ function unescaped(literal: string): string {
 
 function outline(source: string): Outline {
   const [words, strings]: [string[], string[]] = [[], []];
-  // Loading it takes a millisecond, which the other harnesses' hooks need not spend.
-  const jsTokens: typeof import("js-tokens").default = require("js-tokens");
   let [depth, template] = [0, ""];
   for (const { type, value } of jsTokens(source)) {
     if (type === "TemplateHead") depth++;

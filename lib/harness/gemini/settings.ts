@@ -1,10 +1,10 @@
 // Gemini CLI's own settings, which may hold comments.
 
 import path from "node:path";
+import { parse } from "jsonc-parser";
 import { readText } from "../../platform/files.js";
 import type { Json } from "../../util/json.js";
 import { asObject, asText } from "../../util/json.js";
-import { jsonc } from "../../util/json-file.js";
 
 const DAYS_PER_UNIT: Record<string, number> = { h: 1 / 24, d: 1, w: 7, m: 30 };
 const DEFAULT_MAX_AGE = "30d";
@@ -14,7 +14,7 @@ export function settingsFile(root: string, project: string | null): string {
 }
 
 export function readSettings(file: string): Json {
-  return asObject(jsonc().parse(readText(file)?.trim() ?? ""));
+  return asObject(parse(readText(file)?.trim() ?? ""));
 }
 
 export function retention(root: string): { days: number | null; setting: string } {
