@@ -30,7 +30,8 @@ const PLAIN =
   "fingerprint project cwd branch model started_at ended_at status summary request response session project_id checkout follows".split(
     " ",
   ) as (keyof DerivedTurn)[];
-const AS_JSON = [
+/** The columns of `turns` that hold JSON text. */
+export const JSON_COLUMNS = [
   "followups",
   "tools",
   "files",
@@ -41,7 +42,7 @@ const AS_JSON = [
   "usage",
   "usage_by_model",
 ] as const;
-const COLUMNS = [...PLAIN, ...AS_JSON, "prompt_only", "doc", "text_length", "text_crc"];
+const COLUMNS = [...PLAIN, ...JSON_COLUMNS, "prompt_only", "doc", "text_length", "text_crc"];
 const SAVE = `INSERT OR REPLACE INTO turns (harness, session_id, ${COLUMNS})
   SELECT harness, session_id, ${COLUMNS.map(() => "?")} FROM sessions WHERE id = ?`;
 
@@ -56,7 +57,7 @@ export function saveTurn(db: Db, turn: DerivedTurn, before: SavedTurn | undefine
   db.run(
     SAVE,
     ...PLAIN.map((column) => turn[column] as Value),
-    ...AS_JSON.map((column) => JSON.stringify(turn[column])),
+    ...JSON_COLUMNS.map((column) => JSON.stringify(turn[column])),
     ...[Number(turn.prompt_only), doc, lengthOf(turn.text), text_crc, turn.session],
   );
   indexFiles(db, doc, turn);

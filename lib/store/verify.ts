@@ -5,6 +5,7 @@ import type { Db } from "./db.js";
 import { sourcesOf } from "./drafts.js";
 import { allFiles, type StoredFile } from "./files.js";
 import { asStoreError } from "./open.js";
+import { JSON_COLUMNS } from "./turns.js";
 
 /** A run of NULs this long in a turn's text is a zeroed sector, unless the transcript has it too. */
 const ZEROED_BYTES = 500;
@@ -25,23 +26,12 @@ export function structuralFault(db: Db): string | undefined {
 export function faultInRows(db: Db): string | undefined {
   if (db.get("SELECT 1 FROM observations WHERE NOT json_valid(data)")) return "an observation cannot be read";
   if (!areDraftsReadable(db)) return "a draft of a turn cannot be read";
-  const lists = [
-    "followups",
-    "tools",
-    "files",
-    "files_read",
-    "commands",
-    "commits",
-    "pull_requests",
-    "usage",
-    "usage_by_model",
-  ];
   const zeroed = db.column<string>(
     "SELECT fingerprint FROM turns WHERE instr(CAST(request AS BLOB), zeroblob(?)) OR instr(CAST(response AS BLOB), zeroblob(?))",
     ...[ZEROED_BYTES, ZEROED_BYTES],
   );
   const isDamaged =
-    db.get(`SELECT 1 FROM turns WHERE NOT (${lists.map((list) => `json_valid(${list})`).join(" AND ")})`) ||
+    db.get(`SELECT 1 FROM turns WHERE NOT (${JSON_COLUMNS.map((column) => `json_valid(${column})`).join(" AND ")})`) ||
     zeroed.some((turn) => !JSON.stringify(sourcesOf(db, turn) ?? "").includes("\\u0000".repeat(ZEROED_BYTES)));
   return isDamaged ? "a turn cannot be read" : undefined;
 }
